@@ -17,6 +17,12 @@ pub(super) fn element_text<'a>(raw: &'a [u8], encoding: &'static Encoding) -> Co
 
 fn unescaped<'a>(raw: &'a [u8], encoding: &'static Encoding, context: Context) -> Cow<'a, str> {
     let mut text = encoding.decode_without_bom_handling(raw).0;
+    if text.ends_with('\u{fffd}') {
+        // GBK gives up on a broken character differently at the end of its input than before a delimiter.
+        let mut whole = encoding.decode_without_bom_handling(&[raw, b">"].concat()).0.into_owned();
+        whole.pop();
+        text = whole.into();
+    }
     if memchr::memchr2(b'&', 0, raw).is_none() {
         return text;
     }
