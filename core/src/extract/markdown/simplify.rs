@@ -1,0 +1,412 @@
+//! Rewrites content as the few HTML elements that Markdown has a form for.
+
+use scraper::Node;
+
+use super::content::{Content, is_heading};
+use super::{CELL_BREAK, code};
+use crate::extract::dom::{NodeRef, attribute, classes, tag};
+use crate::extract::link::Base;
+use crate::extract::text::is_block;
+
+/// Lists and quotes nested deeper than this are flattened, since the converter recurses.
+const MAX_NESTING: u8 = 12;
+
+pub(super) fn to_html(content: &Content<'_>, base: Base<'_>) -> String {
+    let mut writer =
+        Writer { content, base, html: String::new(), has_text: false, due: Gap::None, in_paragraph: false };
+    for &root in &content.roots {
+        writer.node(root, Place::default());
+        writer.end_paragraph();
+    }
+    writer.html
+}
+
+/// What is around the node that is being written.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Place {
+    pub flow: Flow,
+    nesting: u8,
+    bold: bool,
+    italic: bool,
+    linked: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Flow {
+    /// Any block may stand here.
+    #[default]
+    Blocks,
+    /// Inside emphasis or a link, where only a `<br>` breaks the line.
+    Inline,
+    /// A heading, which is one line.
+    Line,
+    /// A table cell, whose lines are joined by `<br>`.
+    Cell,
+}
+
+/// What has to come before the next text.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Gap {
+    None,
+    Space,
+    Break,
+    Paragraph,
+}
+
+pub(super) struct Writer<'w, 'd> {
+    pub content: &'w Content<'d>,
+    base: Base<'w>,
+    pub html: String,
+    /// Whether the present block holds anything yet. A gap at its start or end is dropped.
+    has_text: bool,
+    due: Gap,
+    in_paragraph: bool,
+}
+
+impl<'d> Writer<'_, 'd> {
+    pub(super) fn children(&mut self, node: NodeRef<'d>, place: Place) {
+        for child in self.content.children(node) {
+            self.node(child, place);
+        }
+    }
+
+    fn node(&mut self, node: NodeRef<'d>, place: Place) {
+        let name = match node.value() {
+            Node::Text(text) => return self.text(text, place),
+            Node::Element(element) => element.name(),
+            _ => return self.children(node, place),
+        };
+        let in_blocks = place.flow == Flow::Blocks;
+        let can_nest = in_blocks && place.nesting < MAX_NESTING;
+        match name {
+            "span" => self.children(node, place),
+            "a" => self.link(node, place),
+            "img" => self.image(node, place),
+            "br" => self.gap(if self.due >= Gap::Break { Gap::Paragraph } else { Gap::Break }),
+            "code" | "kbd" | "samp" | "tt" if !holds_block(node) => self.code_span(node, place),
+            "b" | "strong" if !place.bold => self.emphasis("b", node, Place { bold: true, ..place }),
+            "i" | "em" | "var" | "cite" | "dfn" if !place.italic => {
+                self.emphasis("i", node, Place { italic: true, ..place })
+            }
+            "del" | "s" | "strike" => self.emphasis("del", node, place),
+            "sup" | "sub" => self.script(name, node, place),
+            "input" => self.checkbox(node, place),
+            "pre" | "listing" | "xmp" => self.code_block(node, place),
+            "hr" if in_blocks => self.block("<hr>", "", |_| {}),
+            "table" if in_blocks && self.table(node, place) => {}
+            "ul" | "ol" | "menu" if can_nest => self.list(node, place),
+            "blockquote" if can_nest => {
+                let place = Place { nesting: place.nesting + 1, ..place };
+                self.block("<blockquote>", "</blockquote>", |writer| writer.children(node, place));
+            }
+            "dt" | "summary" | "caption" if !holds_block(node) => self.term(node, place),
+            _ if in_blocks && is_heading(name) => self.heading(name, node, place),
+            _ if is_block(name) => {
+                self.gap(Gap::Paragraph);
+                if name == "li" && place.flow == Flow::Cell {
+                    self.text("• ", place);
+                    self.due = Gap::None;
+                    self.html.push(' ');
+                    self.has_text = false;
+                }
+                self.children(node, place);
+                self.gap(if matches!(name, "td" | "th") && !in_blocks { Gap::Space } else { Gap::Paragraph });
+            }
+            _ => self.children(node, place),
+        }
+    }
+
+    fn gap(&mut self, gap: Gap) {
+        if gap > self.due {
+            self.due = gap;
+        }
+    }
+
+    /// Writes what is due before text or an inline element.
+    fn begin_inline(&mut self, place: Place) {
+        match (std::mem::replace(&mut self.due, Gap::None), place.flow) {
+            (Gap::Paragraph, Flow::Blocks) => self.end_paragraph(),
+            (Gap::None, _) => {}
+            _ if !self.has_text => {}
+            (Gap::Space, _) | (_, Flow::Line) | (Gap::Paragraph, Flow::Inline) => self.html.push(' '),
+            (_, Flow::Cell) => self.html.extend(["<", CELL_BREAK, ">"]),
+            _ => self.html.push_str("<br>"),
+        }
+        if place.flow == Flow::Blocks && !std::mem::replace(&mut self.in_paragraph, true) {
+            self.html.push_str("<p>");
+        }
+        self.has_text = true;
+    }
+
+    fn end_paragraph(&mut self) {
+        if std::mem::take(&mut self.in_paragraph) {
+            self.html.push_str("</p>");
+        }
+        (self.has_text, self.due) = (false, Gap::None);
+    }
+
+    fn text(&mut self, text: &str, place: Place) {
+        let words = text.trim_ascii();
+        if text.starts_with(|c: char| c.is_ascii_whitespace()) {
+            self.gap(Gap::Space);
+        }
+        // A paragraph of no-break spaces is only a spacer.
+        if words.is_empty() || (!self.has_text || self.due >= Gap::Break) && words.trim().is_empty() {
+            return;
+        }
+        self.begin_inline(place);
+        self.escape(words);
+        if text.ends_with(|c: char| c.is_ascii_whitespace()) {
+            self.gap(Gap::Space);
+        }
+    }
+
+    fn escape(&mut self, text: &str) {
+        self.html.push_str(&htmlize::escape_attribute(text));
+    }
+
+    /// Writes a block element, and tells the text around it apart from the text in it.
+    pub(super) fn block(&mut self, open: &str, close: &str, inside: impl FnOnce(&mut Self)) {
+        self.end_paragraph();
+        self.html.push_str(open);
+        inside(self);
+        self.end_paragraph();
+        self.html.push_str(close);
+    }
+
+    /// Writes an inline element, unless it turns out empty. Space at its edges moves outside it.
+    fn inline(&mut self, open: &str, close: &str, place: Place, inside: impl FnOnce(&mut Self, Place)) {
+        let outer = std::mem::take(&mut self.html);
+        let (had_text, due) =
+            (std::mem::take(&mut self.has_text), std::mem::replace(&mut self.due, Gap::None));
+        inside(
+            self,
+            Place { flow: if place.flow == Flow::Blocks { Flow::Inline } else { place.flow }, ..place },
+        );
+        let inner = std::mem::replace(&mut self.html, outer);
+        let after = std::mem::replace(&mut self.due, due);
+        self.has_text = had_text;
+        if !inner.is_empty() {
+            self.begin_inline(place);
+            self.html.extend([open, &inner, close]);
+        }
+        self.gap(after);
+    }
+
+    fn wrapped(&mut self, open: &str, close: &str, node: NodeRef<'d>, place: Place) {
+        let first =
+            node.descendants().find(|&inner| inner.value().is_text() || matches!(tag(inner), "br" | "img"));
+        match first.map(|first| (tag(first), first.value().as_text())) {
+            Some(("br", _)) => self.gap(Gap::Break),
+            Some((_, Some(text))) if text.starts_with(|c: char| c.is_ascii_whitespace()) => {
+                self.gap(Gap::Space)
+            }
+            _ => {}
+        }
+        self.inline(open, close, place, |writer, place| writer.children(node, place));
+    }
+
+    fn emphasis(&mut self, name: &str, node: NodeRef<'d>, place: Place) {
+        if holds_block(node) || place.nesting >= 2 * MAX_NESTING {
+            return self.children(node, place);
+        }
+        self.wrapped(
+            &format!("<{name}>"),
+            &format!("</{name}>"),
+            node,
+            Place { nesting: place.nesting + 1, ..place },
+        );
+    }
+
+    /// Without its tags, 2<sup>10</sup> would read 210. A footnote's link is clear enough alone.
+    fn script(&mut self, name: &str, node: NodeRef<'d>, place: Place) {
+        if node.children().any(|child| tag(child) == "a") {
+            self.children(node, place);
+        } else {
+            self.emphasis(name, node, place);
+        }
+    }
+
+    fn link(&mut self, node: NodeRef<'d>, place: Place) {
+        let href = attribute(node, "href").filter(|href| !place.linked && href.trim() != "#");
+        // A heading that links to itself is only a heading.
+        let href = href.filter(|href| {
+            !(href.starts_with('#') && node.parent().is_some_and(|outer| is_heading(tag(outer))))
+        });
+        let is_large = || node.descendants().any(|inner| matches!(tag(inner), "pre" | "table"));
+        match href.and_then(|href| self.address(href)).filter(|_| !is_large()) {
+            Some(url) => {
+                let gap = if holds_block(node) { Gap::Paragraph } else { Gap::None };
+                self.gap(gap);
+                let open = format!("<a href=\"{}\">", htmlize::escape_attribute(url));
+                self.wrapped(&open, "</a>", node, Place { linked: true, ..place });
+                self.gap(gap);
+            }
+            None => self.children(node, place),
+        }
+    }
+
+    /// An absolute URL, unless it would run a script or hold a whole file.
+    fn address(&self, reference: &str) -> Option<String> {
+        let url = self.base.absolute(reference)?;
+        (!["javascript:", "vbscript:", "data:", "blob:"].iter().any(|scheme| url.starts_with(scheme)))
+            .then_some(url)
+    }
+
+    fn image(&mut self, node: NodeRef<'d>, place: Place) {
+        let alt = attribute(node, "alt").unwrap_or_default();
+        // An image that loads lazily has only a placeholder in `src`.
+        let sources = ["data-src", "data-original", "data-lazy-src", "src"]
+            .into_iter()
+            .filter_map(|name| attribute(node, name));
+        let listed = attribute(node, "srcset").and_then(|list| list.split_ascii_whitespace().next());
+        let Some(url) = sources.chain(listed).find_map(|source| self.address(source.trim_end_matches(',')))
+        else {
+            return self.text(alt, place);
+        };
+        self.begin_inline(place);
+        self.html.push_str("<img src=\"");
+        self.escape(&url);
+        self.html.push_str("\" alt=\"");
+        self.escape(&one_line(alt));
+        self.html.push_str("\">");
+    }
+
+    fn checkbox(&mut self, node: NodeRef<'d>, place: Place) {
+        if attribute(node, "type") == Some("checkbox") && attribute(node, "disabled").is_some() {
+            self.text(if attribute(node, "checked").is_some() { "☑ " } else { "☐ " }, place);
+        }
+    }
+
+    fn code_span(&mut self, node: NodeRef<'d>, place: Place) {
+        if let Some(link) =
+            node.first_child().filter(|&child| tag(child) == "a" && child.next_sibling().is_none())
+            && let Some(url) =
+                attribute(link, "href").filter(|_| !place.linked).and_then(|href| self.address(href))
+        {
+            let open = format!("<a href=\"{}\">", htmlize::escape_attribute(url));
+            return self.inline(&open, "</a>", place, |writer, place| {
+                writer.code_span(node, Place { linked: true, ..place })
+            });
+        }
+        let code = code::text(self.content, node);
+        if code.starts_with(char::is_whitespace) {
+            self.gap(Gap::Space);
+        }
+        self.code_line(&one_line(&code), place);
+        if code.ends_with(char::is_whitespace) {
+            self.gap(Gap::Space);
+        }
+    }
+
+    fn code_line(&mut self, code: &str, place: Place) {
+        if !code.is_empty() {
+            self.begin_inline(place);
+            self.html.push_str("<code>");
+            self.escape(code);
+            self.html.push_str("</code>");
+        }
+    }
+
+    fn code_block(&mut self, node: NodeRef<'d>, place: Place) {
+        let code = code::text(self.content, node);
+        if code.trim().is_empty() {
+            return;
+        }
+        if place.flow != Flow::Blocks {
+            for line in code.lines() {
+                self.gap(Gap::Break);
+                self.code_line(line.trim_end(), place);
+            }
+            return self.gap(Gap::Break);
+        }
+        let class =
+            code::language(node).map(|name| format!(" class=\"language-{name}\"")).unwrap_or_default();
+        let code = code.trim_start_matches('\n').trim_end_matches('\n');
+        self.block(&format!("<pre><code{class}>"), "</code></pre>", |writer| writer.escape(code));
+    }
+
+    fn heading(&mut self, name: &str, node: NodeRef<'d>, place: Place) {
+        self.end_paragraph();
+        let (start, open) = (self.html.len(), format!("<{name}>"));
+        self.html.push_str(&open);
+        // Rust's documentation sets signatures as headings.
+        if classes(node).any(|class| class == "code-header") {
+            self.code_span(node, Place { flow: Flow::Line, linked: true, ..place });
+        } else {
+            self.children(node, Place { flow: Flow::Line, bold: true, ..place });
+        }
+        if self.html.len() == start + open.len() {
+            self.html.truncate(start);
+        } else {
+            self.html.extend(["</", name, ">"]);
+        }
+        self.end_paragraph();
+    }
+
+    /// A definition's term, as a bold line above the definition. A signature is code.
+    pub(super) fn term(&mut self, node: NodeRef<'d>, place: Place) {
+        self.gap(Gap::Paragraph);
+        let is_signature = classes(node).any(|class| class == "sig");
+        if place.bold {
+            self.children(node, place);
+        } else if is_signature {
+            self.inline("<b>", "</b>", place, |writer, place| writer.code_span(node, place));
+        } else {
+            self.wrapped("<b>", "</b>", node, Place { bold: true, ..place });
+        }
+        self.gap(Gap::Paragraph);
+    }
+
+    fn list(&mut self, node: NodeRef<'d>, place: Place) {
+        let start = attribute(node, "start").and_then(|start| start.trim().parse::<u16>().ok()).unwrap_or(1);
+        let (open, close) = if tag(node) == "ol" {
+            (format!("<ol start={start}>"), "</ol>")
+        } else {
+            ("<ul>".to_owned(), "</ul>")
+        };
+        let place = Place { nesting: place.nesting + 1, ..place };
+        self.block(&open, close, |writer| {
+            let mut children = writer.content.children(node).peekable();
+            while let Some(first) = children.next() {
+                let start = writer.html.len();
+                writer.html.push_str("<li>");
+                writer.node(first, place);
+                // What stands between items, such as a nested list, belongs to the one before it.
+                while let Some(stray) = children.next_if(|&child| !starts_item(child)) {
+                    writer.node(stray, place);
+                }
+                writer.end_paragraph();
+                writer.close_item(start);
+            }
+        });
+    }
+
+    /// Drops an empty item, and keeps one of a single paragraph tight.
+    fn close_item(&mut self, start: usize) {
+        let inside = start + "<li>".len();
+        if self.html.len() == inside {
+            return self.html.truncate(start);
+        }
+        if self.html[inside..].starts_with("<p>")
+            && let Some(end) = self.html[inside..].find("</p>").map(|length| inside + length)
+            && ["", "<ul>", "<ol "].contains(&self.html[end + 4..].get(..4).unwrap_or_default())
+        {
+            self.html.replace_range(end..end + "</p>".len(), "");
+            self.html.replace_range(inside..inside + "<p>".len(), "");
+        }
+        self.html.push_str("</li>");
+    }
+}
+
+fn starts_item(node: NodeRef<'_>) -> bool {
+    tag(node) == "li" || !matches!(tag(node), "ul" | "ol") && node.children().any(|child| tag(child) == "li")
+}
+
+fn holds_block(node: NodeRef<'_>) -> bool {
+    node.descendants().skip(1).any(|inner| is_block(tag(inner)) && tag(inner) != "title")
+}
+
+fn one_line(text: &str) -> String {
+    text.split_ascii_whitespace().collect::<Vec<_>>().join(" ")
+}
