@@ -16,10 +16,12 @@ use crate::address::WebUrl;
 const PRESCAN_BYTES: usize = 1024;
 /// How much non-ASCII text the detector is shown. It is slow, and sure long before this.
 const SAMPLE_BYTES: usize = 4096;
-/// Text with this many good UTF-8 sequences to each bad one is damaged UTF-8. Other encodings have more bad than good.
+/// Text with this many good UTF-8 sequences to each bad one is damaged UTF-8. Other encodings have more
+/// bad than good.
 const GOOD_PER_BAD: usize = 8;
 
-/// Picks the encoding as a browser does: byte-order mark, `forced`, header, meta tag, XML declaration, detection.
+/// Picks the encoding as a browser does: byte-order mark, `forced`, header, meta tag, XML declaration,
+/// detection.
 pub fn detect_encoding(
     body: &[u8],
     media: &MediaType,

@@ -45,6 +45,8 @@ pub(super) struct Gathered<'a> {
     wants: Wants<'a>,
     encoding: &'static Encoding,
     seen: HashSet<&'a [u8]>,
+    /// Whether the empty href was seen. Fragments make it so common that it skips the set.
+    has_own_link: bool,
     pub title: Option<&'a [u8]>,
     pub base: Option<&'a [u8]>,
     pub canonical: Option<&'a [u8]>,
@@ -62,6 +64,7 @@ impl<'a> Gathered<'a> {
             wants,
             encoding,
             seen: HashSet::with_capacity(expected_links),
+            has_own_link: false,
             title: None,
             base: None,
             canonical: None,
@@ -75,18 +78,22 @@ impl<'a> Gathered<'a> {
 
     #[inline(always)]
     pub fn take(&mut self, token: Token<'_, 'a>) -> ControlFlow<()> {
-        let Wants { links, anchors, assets, ids, .. } = self.wants;
+        match token {
+            Token::Link(href) if self.wants.links => self.link(Href::Plain(href)),
+            Token::Link(_) if self.title.is_some() => return ControlFlow::Break(()),
+            _ => self.take_tag_or_text(token),
+        }
+        ControlFlow::Continue(())
+    }
+
+    fn take_tag_or_text(&mut self, token: Token<'_, 'a>) {
+        let Wants { anchors, assets, ids, .. } = self.wants;
         if anchors {
             self.anchors.take(&token);
         }
-        let Token::Start(tag) = token else { return ControlFlow::Continue(()) };
-        if tag.name == b"a" {
-            if let Some(href) = tag.href {
-                self.link(Href::Plain(href));
-            }
-            if !(links || anchors || assets || ids) && self.title.is_some() {
-                return ControlFlow::Break(());
-            }
+        let Token::Start(tag) = token else { return };
+        if let (b"a", Some(href)) = (tag.name, tag.href) {
+            self.link(Href::Plain(href));
         } else if !tag.is_foreign {
             self.other_html(tag);
         }
@@ -98,7 +105,6 @@ impl<'a> Gathered<'a> {
             let name = name.filter(|_| tag.name == b"a" && name != id);
             self.ids.extend(id.into_iter().chain(name).filter(|id| !id.is_empty()));
         }
-        ControlFlow::Continue(())
     }
 
     #[inline(always)]
@@ -110,7 +116,12 @@ impl<'a> Gathered<'a> {
             match href {
                 Href::Plain(raw) => {
                     let raw = without_fragment(raw);
-                    if self.seen.insert(raw) {
+                    let is_new = if raw.is_empty() {
+                        !std::mem::replace(&mut self.has_own_link, true)
+                    } else {
+                        self.seen.insert(raw)
+                    };
+                    if is_new {
                         self.links.push(Href::Plain(raw));
                     }
                 }
@@ -138,10 +149,9 @@ impl<'a> Gathered<'a> {
     }
 
     fn relations(&mut self, link: &Tag<'_, 'a>, href: &'a [u8]) {
-        let [relations] = link.pick(["rel"]);
+        let [Some(relations)] = link.pick(["rel"]) else { return };
         let has = |name: &str| {
-            let mut words = relations.unwrap_or_default().split(u8::is_ascii_whitespace);
-            words.any(|word| word.eq_ignore_ascii_case(name.as_bytes()))
+            relations.split(u8::is_ascii_whitespace).any(|word| word.eq_ignore_ascii_case(name.as_bytes()))
         };
         if has("next") {
             self.link(Href::Plain(href));
@@ -186,7 +196,8 @@ impl<'a> Gathered<'a> {
     }
 }
 
-/// Cuts at the `#`, unless that is part of a character reference or cutting would expose white space to trimming.
+/// Cuts at the `#`, unless that is part of a character reference or cutting would expose white space to
+/// trimming.
 #[inline(always)]
 fn without_fragment(raw: &[u8]) -> &[u8] {
     let hash = if raw.starts_with(b"#") { Some(0) } else { memchr::memchr(b'#', raw) };

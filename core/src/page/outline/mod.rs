@@ -17,7 +17,8 @@ use gather::{Asset, Gathered};
 const ALLOWANCE: usize = 16 << 20;
 const ALLOWANCE_PER_BYTE: usize = 4;
 
-/// What [`outline`] is to find besides the title. With nothing else wanted, it stops at the first `<a>` after the title.
+/// What [`outline`] is to find besides the title. With nothing else wanted, it stops at the first link
+/// after the title, and so misses metadata that comes later.
 #[derive(Default, Debug, Clone, Copy)]
 pub struct Wants<'a> {
     /// The crawler's product token, by which a robots meta tag may address it.
@@ -75,7 +76,12 @@ fn read(body: &[u8], encoding: &'static Encoding, url: &WebUrl, wants: Wants, xm
     };
     let mut found = Gathered::new(wants, html_encoding, html.len());
     let every_token = wants.anchors || wants.assets || wants.ids;
-    scan(html, Options { every_token, xml }, |token| found.take(token));
+    scan(
+        html,
+        Options { every_token, xml },
+        #[inline(always)]
+        |token| found.take(token),
+    );
 
     let text = |raw| attribute_text(raw, html_encoding);
     let mut allowance = ALLOWANCE.saturating_add(body.len().saturating_mul(ALLOWANCE_PER_BYTE));

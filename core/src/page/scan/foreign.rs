@@ -70,7 +70,8 @@ impl<'a> Foreign<'a> {
         if matches!(name, b"p" | b"br") {
             self.return_to_html();
         }
-        // An end tag that has passed an HTML element matches only HTML, and HTML's reach ends at an integration point.
+        // An end tag that has passed an HTML element matches only HTML, and HTML's reach ends at an
+        // integration point.
         let (mut passed_html, mut passed_boundary) = (false, false);
         for (depth, &(open_name, kind)) in self.open.iter().enumerate().rev() {
             let in_reach =

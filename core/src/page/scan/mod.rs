@@ -20,7 +20,8 @@ const LONGEST_NAME: usize = "annotation-xml".len();
 
 #[derive(Clone, Copy)]
 pub(super) struct Options {
-    /// Report all text and tags. Otherwise only the start tags that [`Skimmer`] stops at are sure to be reported.
+    /// Report all text and tags. Otherwise only the start tags that [`Skimmer`] stops at are sure to be
+    /// reported.
     pub every_token: bool,
     /// Any tag may close itself, and CDATA sections may stand anywhere.
     pub xml: bool,
@@ -28,6 +29,8 @@ pub(super) struct Options {
 
 pub(super) enum Token<'t, 'a> {
     Start(&'t Tag<'t, 'a>),
+    /// The `href` of an `<a>`, which stands in for its start tag while the scanner skims.
+    Link(&'a [u8]),
     /// An end tag's name in lower case.
     End(&'t [u8]),
     /// Text outside raw-text elements, undecoded.
@@ -91,11 +94,21 @@ impl<'a> Scanner<'a> {
     fn next_markup(&mut self, visit: &mut impl FnMut(Token<'_, 'a>) -> ControlFlow<()>) -> Option<usize> {
         let needs_end_tags = self.foreign.is_open() || self.templates.is_open();
         if !self.options.every_token && !needs_end_tags && self.at >= self.skim_from {
-            let candidate = self.skimmer.next_candidate(self.at)?;
-            if self.skimmer.is_outside_tags(self.at, candidate) {
-                return Some(candidate);
+            loop {
+                let candidate = self.skimmer.next_candidate(self.at)?;
+                if !self.skimmer.is_outside_tags(self.at, candidate) {
+                    self.skim_from = candidate + 1;
+                    break;
+                }
+                if !self.html[candidate..].starts_with(b"<a ") {
+                    return Some(candidate);
+                }
+                let (href, end, _) = tag::read_href(self.html, candidate + "<a".len())?;
+                self.at = end;
+                if let Some(href) = href {
+                    visit(Token::Link(href)).continue_value()?;
+                }
             }
-            self.skim_from = candidate + 1;
         }
         let open = search::find(self.html, self.at, b'<');
         self.text(&self.html[self.at..open.unwrap_or(self.html.len())], visit)?;

@@ -1,6 +1,6 @@
 //! One tag and its attributes.
 
-use super::search::find;
+use super::search::{find, leading_letters};
 
 /// A tag whose values are undecoded slices of the page `'a`.
 pub struct Tag<'n, 'a> {
@@ -25,14 +25,7 @@ impl<'a> Tag<'a, 'a> {
     pub(super) fn read(html: &'a [u8], offset: usize, name_start: usize) -> Option<(Self, usize)> {
         let source = &html[name_start..];
         let name = &source[..skip_until(source, 1, SPACE | SLASH | CLOSE)?];
-        let mut href = None;
-        let (length, closes_itself) = read_attributes(source, name.len(), |name, value| {
-            if href.is_none()
-                && <[u8; 4]>::try_from(name).is_ok_and(|name| name.map(|byte| byte | 0x20) == *b"href")
-            {
-                href = Some(value);
-            }
-        })?;
+        let (href, length, closes_itself) = read_href(source, name.len())?;
         let tag = Tag { name, offset, href, is_foreign: false, raw_text: &[], closes_itself, source };
         Some((tag, name_start + length))
     }
@@ -56,6 +49,19 @@ impl<'a> Tag<'_, 'a> {
     }
 }
 
+/// Reads attributes from `at` on. Returns the `href`, where the tag ends, and whether with `/>`.
+#[inline(always)]
+pub(super) fn read_href(html: &[u8], at: usize) -> Option<(Option<&[u8]>, usize, bool)> {
+    let is_href = |name| u32::from_ne_bytes(name) | 0x2020_2020 == u32::from_ne_bytes(*b"href");
+    let mut href = None;
+    let (end, closes_itself) = read_attributes(html, at, |name, value| {
+        if href.is_none() && name.try_into().is_ok_and(is_href) {
+            href = Some(value);
+        }
+    })?;
+    Some((href, end, closes_itself))
+}
+
 /// Reports each name and value from `at` on. Returns where the tag ends, and whether with `/>`.
 #[inline(always)]
 fn read_attributes<'a>(
@@ -64,6 +70,24 @@ fn read_attributes<'a>(
     mut found: impl FnMut(&'a [u8], &'a [u8]),
 ) -> Option<(usize, bool)> {
     loop {
+        // Nearly always, what comes is `>` or ` name="value"`.
+        if let Some([next, rest @ ..]) = html[at..].first_chunk::<19>() {
+            if *next == b'>' {
+                return Some((at + 1, false));
+            }
+            // These two get branches of their own, which the processor can predict and run ahead of.
+            let length = match rest {
+                [b'h', b'r', b'e', b'f', b'=', ..] => 4,
+                [b'c', b'l', b'a', b's', b's', b'=', ..] => 5,
+                _ => leading_letters(rest.first_chunk()?),
+            };
+            if *next == b' ' && length > 0 && rest[length..].starts_with(b"=\"") {
+                let value_start = at + 1 + length + 2;
+                at = find(html, value_start, b'"')? + 1;
+                found(&rest[..length], &html[value_start..at - 1]);
+                continue;
+            }
+        }
         let start = skip_while(html, at, SPACE | SLASH)?;
         if html[start] == b'>' {
             return Some((start + 1, start > at && html[start - 1] == b'/'));
@@ -71,16 +95,12 @@ fn read_attributes<'a>(
         // A name may begin with `=`.
         at = skip_until(html, start + 1, SPACE | SLASH | CLOSE | EQUALS)?;
         let name = &html[start..at];
-        let value_start = if html[at..].starts_with(b"=\"") {
-            at + 1
-        } else {
-            at = skip_while(html, at, SPACE)?;
-            if html[at] != b'=' {
-                found(name, &[]);
-                continue;
-            }
-            skip_while(html, at + 1, SPACE)?
-        };
+        at = skip_while(html, at, SPACE)?;
+        if html[at] != b'=' {
+            found(name, &[]);
+            continue;
+        }
+        let value_start = skip_while(html, at + 1, SPACE)?;
         if let quote @ (b'"' | b'\'') = html[value_start] {
             at = find(html, value_start + 1, quote)? + 1;
             found(name, &html[value_start + 1..at - 1]);

@@ -85,9 +85,10 @@ fn agrees_on_jumbles(seed: u64, pieces: &[&str]) {
 #[rustfmt::skip]
 fn broken_tags_and_quotes() {
     agrees_on_jumbles(1, &[
-        "<a href=@>", "<a href=\"@\">", "<A HREF='@'>", "<a ", "<area ", "<p ", "<span x=", "<div", "</p ", "</", "<", ">", ">",
-        "\"", "'", "=", "=\"", "='", "= \"", " ", "\n", "\r", "\x0c", "/", "\0", "href", " href=", "@", "<?", "<!", "<!DOCTYPE ",
-        "<i t=\"a>b\">", "<b t='<a href=@>'>", "some text that is long enough to fill most of a vector block",
+        "<a href=@>", "<a href=\"@\">", "<A HREF='@'>", "<a ", "<area ", "<p ", "<span x=", "<div", "</p ",
+        "</", "<", ">", ">", "\"", "'", "=", "=\"", "='", "= \"", " ", "\n", "\r", "\x0c", "/", "\0",
+        "href", " href=", "@", "<?", "<!", "<!DOCTYPE ", "<i t=\"a>b\">", "<b t='<a href=@>'>",
+        "some text that is long enough to fill most of a vector block",
     ]);
 }
 
@@ -95,10 +96,11 @@ fn broken_tags_and_quotes() {
 #[rustfmt::skip]
 fn comments_and_raw_text() {
     agrees_on_jumbles(2, &[
-        "<a href=@>", "<a href=@>", "<!--", "-->", "--!>", "-", "!", ">", "<", " ", "\0", "@", "<![CDATA[", "]]>", "<script>",
-        "<script/>", "<SCRIPT ", "<scripts>", "</script>", "</script>", "</Script ", "</script", "<style>", "</style>", "<title>",
-        "</title>", "</TITLE x='>'>", "<textarea>", "</textarea>", "<xmp>", "</xmp>", "<iframe src=@>", "</iframe>", "<noembed>",
-        "</noembed>", "<noframes>", "</noframes>", "<noscript>", "</noscript>", "&amp;", "&lt",
+        "<a href=@>", "<a href=@>", "<!--", "-->", "--!>", "-", "!", ">", "<", " ", "\0", "@", "<![CDATA[",
+        "]]>", "<script>", "<script/>", "<SCRIPT ", "<scripts>", "</script>", "</script>", "</Script ",
+        "</script", "<style>", "</style>", "<title>", "</title>", "</TITLE x='>'>", "<textarea>",
+        "</textarea>", "<xmp>", "</xmp>", "<iframe src=@>", "</iframe>", "<noembed>", "</noembed>",
+        "<noframes>", "</noframes>", "<noscript>", "</noscript>", "&amp;", "&lt",
     ]);
 }
 
@@ -106,9 +108,10 @@ fn comments_and_raw_text() {
 #[rustfmt::skip]
 fn bases_templates_and_misplaced_elements() {
     agrees_on_jumbles(3, &[
-        "<a href=@>", "<a href=@ href=x>", "</a>", "<base href=/@/>", "<base>", "<template>", "</template>", "</template>",
-        "<link rel='prev next' href=@>", "<link href=@>", "<title>@</title>", "<head>", "</head>", "<body>", "</body>", "</html>",
-        "<select>", "</select>", "<option>", "<noscript>", "<p>", "</p>", "<b>", "</b>", "text", "<p><plaintext ", "<area href=@>",
+        "<a href=@>", "<a href=@ href=x>", "</a>", "<base href=/@/>", "<base>", "<template>", "</template>",
+        "</template>", "<link rel='prev next' href=@>", "<link href=@>", "<title>@</title>", "<head>",
+        "</head>", "<body>", "</body>", "</html>", "<select>", "</select>", "<option>", "<noscript>", "<p>",
+        "</p>", "<b>", "</b>", "text", "<p><plaintext ", "<area href=@>",
     ]);
 }
 
@@ -116,8 +119,8 @@ fn bases_templates_and_misplaced_elements() {
 #[rustfmt::skip]
 fn character_references_and_fragments() {
     let pieces = [
-        "&", "&amp", "&amp;", "&copy", "&not", "in;", "&#", "&#x", "&#32", "&#35;", "&Tab;", "0", "9", "128", "D800", "f",
-        "9999999999", ";", "=", "#", "?", " ", "\r\n", "\0", "a", "/", "é",
+        "&", "&amp", "&amp;", "&copy", "&not", "in;", "&#", "&#x", "&#32", "&#35;", "&Tab;", "0", "9",
+        "128", "D800", "f", "9999999999", ";", "=", "#", "?", " ", "\r\n", "\0", "a", "/", "é",
     ];
     let mut rng = Rng::with_seed(4);
     for _ in 0..ROUNDS {
@@ -157,12 +160,14 @@ fn legacy_encodings_with_damaged_bytes() {
 #[rustfmt::skip]
 fn tree(rng: &mut Rng, depth: usize) -> String {
     const PARENTS: [&str; 13] = [
-        "svg", "svg", "math", "g", "foreignObject", "desc", "title", "style", "script", "mi", "annotation-xml", "template",
+        "svg", "svg", "math", "g", "foreignObject", "desc", "title", "style", "script", "mi",
+        "annotation-xml", "template",
         "section",
     ];
     const LEAVES: [&str; 10] = [
-        "<a href=@></a>", "<area href=@ />", "<base href=/@/ />", "<svg/>", "<![CDATA[><a href=@></a>]]>", "text",
-        "<title>@</title>", "<style><a href=@></a></style>", "<link rel=next href=@ />", "<iframe src=@></iframe>",
+        "<a href=@></a>", "<area href=@ />", "<base href=/@/ />", "<svg/>", "<![CDATA[><a href=@></a>]]>",
+        "text", "<title>@</title>", "<style><a href=@></a></style>", "<link rel=next href=@ />",
+        "<iframe src=@></iframe>",
     ];
     (0..rng.usize(..4))
         .map(|_| match PARENTS[rng.usize(..PARENTS.len())] {
