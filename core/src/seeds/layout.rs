@@ -9,6 +9,7 @@ use super::{has_scheme, parse_seed, printable, unwrapped};
 
 /// In rising order of preference where they fit equally well: the later are rarer in plain text.
 const SEPARATORS: [char; 4] = [',', '|', ';', '\t'];
+const MAX_PREFACE_LINES: u64 = 10;
 const SAMPLE_LINES: usize = 500;
 
 #[derive(Default)]
@@ -54,7 +55,14 @@ impl Layout {
         let mut layout =
             Self { separator, first_line, header: header.map(|row| row.cells.clone()), width, url_column: 0 };
         layout.url_column = layout.find_url_column(&data)?;
-        if header.is_none() && width > 1 {
+        if let Some(header) = header {
+            // Sorting a file, or joining two, leaves data above the header.
+            let is_data = |row: &&Row| {
+                row.cells.get(layout.url_column).is_some_and(|cell| is_url(cell))
+                    && !is_preface(row, header, rows)
+            };
+            layout.first_line = rows.iter().find(is_data).map_or(first_line, |row| row.line.min(first_line));
+        } else if width > 1 {
             // A lone cell above a wider table is its title.
             let first_row = data.iter().find(|row| row.filled() > 1 || holds_url(row));
             layout.first_line = first_row.map_or(0, |row| row.line);
@@ -161,15 +169,24 @@ fn url_header(rows: &[Row]) -> Option<&Row> {
 
 /// The row above the first URL that is most like a header.
 fn other_header(rows: &[Row]) -> Option<&Row> {
-    let Some(first) = rows.iter().position(holds_url) else {
-        return rows.iter().min_by_key(|row| Reverse(row.filled()));
-    };
+    let fullest = rows.iter().min_by_key(|row| Reverse(row.filled()))?;
+    let is_data = |row: &Row| holds_url(row) && (holds_url(fullest) || !is_preface(row, fullest, rows));
+    let Some(first) = rows.iter().position(is_data) else { return Some(fullest) };
     let data = &rows[first];
     let is_plausible = |row: &&Row| {
         let is_title = row.filled() == 1 && data.filled() > 1 && !(names_links(row) && row.cells.len() > 1);
         !is_title && row.cells.iter().all(|cell| cell.parse::<f64>().is_err() || names_links(row))
     };
     rows[..first].iter().filter(is_plausible).max_by_key(|row| (row.filled(), names_links(row)))
+}
+
+/// Whether a row is a note above the table, such as its source: shorter than the header, and set apart from it.
+fn is_preface(row: &Row, header: &Row, rows: &[Row]) -> bool {
+    let is_set_apart = || rows.iter().all(|above| above.line + 1 != header.line);
+    row.line < header.line
+        && row.line <= MAX_PREFACE_LINES
+        && row.filled() < header.filled()
+        && is_set_apart()
 }
 
 fn names_links(row: &Row) -> bool {

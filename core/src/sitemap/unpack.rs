@@ -1,12 +1,13 @@
 //! A sitemap's bytes as a stream of UTF-8.
 
-use std::io::{self, BufRead, Cursor, Read};
+use std::io::{self, BufRead, BufReader, Cursor, Read};
 
 use encoding_rs::{Decoder, Encoding, UTF_8, UTF_16BE, UTF_16LE};
-use flate2::read::MultiGzDecoder;
+use flate2::bufread::GzDecoder;
 
 use super::MAX_BYTES;
 
+const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 const CHUNK_BYTES: usize = 32 * 1024;
 /// A `.gz` file that the server compresses again has two layers.
 const MAX_GZIP_LAYERS: usize = 3;
@@ -26,9 +27,10 @@ impl<'b> Unpacked<'b> {
     pub(super) fn new(body: &'b [u8]) -> Self {
         let (mut head, mut source) = peek(Box::new(body));
         for _ in 0..MAX_GZIP_LAYERS {
-            if head.starts_with(&[0x1f, 0x8b]) {
+            if head.starts_with(&GZIP_MAGIC) {
                 // An outer layer could unpack without end to an inner one that gives nothing.
-                (head, source) = peek(Box::new(MultiGzDecoder::new(source.take(MAX_BYTES as u64))));
+                let packed = BufReader::new(source.take(MAX_BYTES as u64));
+                (head, source) = peek(Box::new(Members(Some(GzDecoder::new(packed)))));
             }
         }
         let decoder = Some(encoding_of(&head).new_decoder());
@@ -81,6 +83,23 @@ impl<'b> Unpacked<'b> {
         if length == 0 {
             self.decoder = None;
         }
+    }
+}
+
+/// The members of a gzip file as one stream. Other bytes after them are ignored, as `gunzip` does.
+struct Members<R>(Option<GzDecoder<R>>);
+
+impl<R: BufRead> Read for Members<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while let Some(member) = &mut self.0 {
+            let length = member.read(buffer)?;
+            if length > 0 {
+                return Ok(length);
+            }
+            let has_more = member.get_mut().fill_buf()?.first() == Some(&GZIP_MAGIC[0]);
+            self.0 = self.0.take().filter(|_| has_more).map(|member| GzDecoder::new(member.into_inner()));
+        }
+        Ok(0)
     }
 }
 

@@ -8,14 +8,14 @@ use crate::extract::dom::{NodeRef, attribute, classes, tag};
 use crate::extract::link::Base;
 use crate::extract::text::is_block;
 
-/// Lists and quotes nested deeper than this are flattened, since the converter recurses.
-const MAX_NESTING: u8 = 12;
+/// Lists, quotes and styles nested deeper than this are flattened, since writing and converting them recurses.
+const MAX_NESTING: u8 = 24;
 
 pub(super) fn to_html(content: &Content<'_>, base: Base<'_>) -> String {
     let mut writer =
         Writer { content, base, html: String::new(), has_text: false, due: Gap::None, in_paragraph: false };
     for &root in &content.roots {
-        writer.node(root, Place::default());
+        writer.nodes(std::iter::once(root), Place::default());
         writer.end_paragraph();
     }
     writer.html
@@ -28,6 +28,7 @@ pub(super) struct Place {
     nesting: u8,
     bold: bool,
     italic: bool,
+    struck: bool,
     linked: bool,
 }
 
@@ -65,55 +66,90 @@ pub(super) struct Writer<'w, 'd> {
 
 impl<'d> Writer<'_, 'd> {
     pub(super) fn children(&mut self, node: NodeRef<'d>, place: Place) {
-        for child in self.content.children(node) {
-            self.node(child, place);
+        self.nodes(self.content.children(node), place);
+    }
+
+    /// Walks through plain wrappers in a loop, so that only what Markdown nests takes stack.
+    fn nodes(&mut self, mut outermost: impl Iterator<Item = NodeRef<'d>>, place: Place) {
+        let place = Place { nesting: place.nesting + 1, ..place };
+        let content = self.content;
+        let mut wrappers = Vec::new();
+        loop {
+            let node = match wrappers.last_mut() {
+                Some((children, _)) => Iterator::next(children),
+                None => outermost.next(),
+            };
+            match node {
+                Some(node) if self.write(node, place) => {}
+                Some(node) => {
+                    let gap = match tag(node) {
+                        "td" | "th" if place.flow != Flow::Blocks => Gap::Space,
+                        name if is_block(name) => Gap::Paragraph,
+                        _ => Gap::None,
+                    };
+                    self.gap(gap);
+                    if place.flow == Flow::Cell && tag(node) == "li" {
+                        self.bullet(place);
+                    }
+                    wrappers.push((content.children(node), gap));
+                }
+                None => match wrappers.pop() {
+                    Some((_, gap)) => self.gap(gap),
+                    None => return,
+                },
+            }
         }
     }
 
-    fn node(&mut self, node: NodeRef<'d>, place: Place) {
+    /// Writes a node that has a form of its own. Of any other, only the children are to be written.
+    fn write(&mut self, node: NodeRef<'d>, place: Place) -> bool {
         let name = match node.value() {
-            Node::Text(text) => return self.text(text, place),
+            Node::Text(text) => {
+                self.text(text, place);
+                return true;
+            }
             Node::Element(element) => element.name(),
-            _ => return self.children(node, place),
+            _ => return false,
         };
         let in_blocks = place.flow == Flow::Blocks;
-        let can_nest = in_blocks && place.nesting < MAX_NESTING;
         match name {
-            "span" => self.children(node, place),
-            "a" => self.link(node, place),
+            "span" | "div" | "p" => return false,
             "img" => self.image(node, place),
             "br" => self.gap(if self.due >= Gap::Break { Gap::Paragraph } else { Gap::Break }),
-            "code" | "kbd" | "samp" | "tt" if !holds_block(node) => self.code_span(node, place),
-            "b" | "strong" if !place.bold => self.emphasis("b", node, Place { bold: true, ..place }),
-            "i" | "em" | "var" | "cite" | "dfn" if !place.italic => {
-                self.emphasis("i", node, Place { italic: true, ..place })
-            }
-            "del" | "s" | "strike" => self.emphasis("del", node, place),
-            "sup" | "sub" => self.script(name, node, place),
             "input" => self.checkbox(node, place),
             "pre" | "listing" | "xmp" => self.code_block(node, place),
             "hr" if in_blocks => self.block("<hr>", "", |_| {}),
-            "table" if in_blocks && self.table(node, place) => {}
-            "ul" | "ol" | "menu" if can_nest => self.list(node, place),
-            "blockquote" if can_nest => {
-                let place = Place { nesting: place.nesting + 1, ..place };
+            _ if place.nesting > MAX_NESTING => return false,
+            "a" => self.link(node, place),
+            "code" | "kbd" | "samp" | "tt" if !holds_block(node) => self.code_span(node, place),
+            "b" | "strong" if !place.bold => self.emphasis("b", node, Place { bold: true, ..place }),
+            "i" | "em" | "var" | "cite" | "dfn" if !place.italic => {
+                self.emphasis("i", node, Place { italic: true, ..place });
+            }
+            "del" | "s" | "strike" if !place.struck => {
+                self.emphasis("del", node, Place { struck: true, ..place })
+            }
+            // Without its tags, 2<sup>10</sup> would read 210. A footnote's link is clear enough alone.
+            "sup" | "sub" if !node.children().any(|child| tag(child) == "a") => {
+                self.emphasis(name, node, place)
+            }
+            "table" if in_blocks => return self.table(node, place),
+            "ul" | "ol" | "menu" if in_blocks => self.list(node, place),
+            "blockquote" if in_blocks => {
                 self.block("<blockquote>", "</blockquote>", |writer| writer.children(node, place));
             }
-            "dt" | "summary" | "caption" if !holds_block(node) => self.term(node, place),
+            "dt" | "summary" if !holds_block(node) => self.term(node, place),
             _ if in_blocks && is_heading(name) => self.heading(name, node, place),
-            _ if is_block(name) => {
-                self.gap(Gap::Paragraph);
-                if name == "li" && place.flow == Flow::Cell {
-                    self.text("• ", place);
-                    self.due = Gap::None;
-                    self.html.push(' ');
-                    self.has_text = false;
-                }
-                self.children(node, place);
-                self.gap(if matches!(name, "td" | "th") && !in_blocks { Gap::Space } else { Gap::Paragraph });
-            }
-            _ => self.children(node, place),
+            _ => return false,
         }
+        true
+    }
+
+    /// Starts a list item in a table cell. Its first block goes on the same line.
+    fn bullet(&mut self, place: Place) {
+        self.begin_inline(place);
+        self.html.push_str("• ");
+        self.has_text = false;
     }
 
     fn gap(&mut self, gap: Gap) {
@@ -207,24 +243,10 @@ impl<'d> Writer<'_, 'd> {
     }
 
     fn emphasis(&mut self, name: &str, node: NodeRef<'d>, place: Place) {
-        if holds_block(node) || place.nesting >= 2 * MAX_NESTING {
+        if holds_block(node) {
             return self.children(node, place);
         }
-        self.wrapped(
-            &format!("<{name}>"),
-            &format!("</{name}>"),
-            node,
-            Place { nesting: place.nesting + 1, ..place },
-        );
-    }
-
-    /// Without its tags, 2<sup>10</sup> would read 210. A footnote's link is clear enough alone.
-    fn script(&mut self, name: &str, node: NodeRef<'d>, place: Place) {
-        if node.children().any(|child| tag(child) == "a") {
-            self.children(node, place);
-        } else {
-            self.emphasis(name, node, place);
-        }
+        self.wrapped(&format!("<{name}>"), &format!("</{name}>"), node, place);
     }
 
     fn link(&mut self, node: NodeRef<'d>, place: Place) {
@@ -365,17 +387,14 @@ impl<'d> Writer<'_, 'd> {
         } else {
             ("<ul>".to_owned(), "</ul>")
         };
-        let place = Place { nesting: place.nesting + 1, ..place };
         self.block(&open, close, |writer| {
             let mut children = writer.content.children(node).peekable();
             while let Some(first) = children.next() {
                 let start = writer.html.len();
                 writer.html.push_str("<li>");
-                writer.node(first, place);
                 // What stands between items, such as a nested list, belongs to the one before it.
-                while let Some(stray) = children.next_if(|&child| !starts_item(child)) {
-                    writer.node(stray, place);
-                }
+                let strays = std::iter::from_fn(|| children.next_if(|&child| !starts_item(child)));
+                writer.nodes(std::iter::once(first).chain(strays), place);
                 writer.end_paragraph();
                 writer.close_item(start);
             }
