@@ -10,8 +10,8 @@ use url::Url;
 /// An absolute `http` or `https` URL as a browser would send it: no fragment and no login.
 ///
 /// It is one shared string, so clones are cheap and a queue of millions stays small.
-#[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(try_from = "String")]
+#[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+#[serde(transparent)]
 pub struct WebUrl(Arc<str>);
 
 /// Why a text is no [`WebUrl`].
@@ -125,11 +125,16 @@ pub fn is_loopback(host: &str) -> bool {
         || literal_address(host).is_some_and(|address| address.to_canonical().is_loopback())
 }
 
-impl TryFrom<String> for WebUrl {
-    type Error = UrlError;
-
-    fn try_from(text: String) -> Result<Self, UrlError> {
-        Self::parse(&text)
+impl<'de> Deserialize<'de> for WebUrl {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        use serde::de::Error;
+        if deserializer.is_human_readable() {
+            return Self::parse(&String::deserialize(deserializer)?).map_err(Error::custom);
+        }
+        // The binary formats are our own and checksummed, and parsing again would take most of a resume.
+        let text = <&str>::deserialize(deserializer)?;
+        let is_web = text.starts_with("http://") || text.starts_with("https://");
+        is_web.then(|| Self::from_normal(text)).ok_or_else(|| Error::custom("a stored URL is damaged"))
     }
 }
 
