@@ -143,7 +143,10 @@ impl<'d> Scope<'d> {
             }
             Query::XPath(path) => {
                 let (dom, node) = self.node()?;
-                xpath_matches(dom, path.evaluate(dom, node))
+                let beginning = path.beginning(dom, node);
+                let given = beginning.len();
+                let rest = std::iter::once_with(move || xpath_matches(dom, path.evaluate(dom, node), given));
+                Box::new(xpath_matches(dom, xpath::Value::NodeSet(beginning), 0).chain(rest.flatten()))
             }
             Query::Regex(regex) => {
                 Box::new(captures(regex, self.source()).map(|text| Match::Source(text.into())))
@@ -160,10 +163,10 @@ impl<'d> Scope<'d> {
     }
 }
 
-fn xpath_matches<'d>(dom: &'d Dom, result: xpath::Value<'d>) -> Matches<'d> {
+fn xpath_matches<'d>(dom: &'d Dom, result: xpath::Value<'d>, skipped: usize) -> Matches<'d> {
     let single = match result {
         xpath::Value::NodeSet(items) => {
-            return Box::new(items.into_iter().filter_map(move |item| match item.text() {
+            return Box::new(items.into_iter().skip(skipped).filter_map(move |item| match item.text() {
                 None => Some(Match::Element(dom, item.node)),
                 Some(value) if item.is_attribute() => Some(Match::Text(value.into())),
                 Some(blank) if blank.trim().is_empty() => None,

@@ -64,6 +64,26 @@ fn only_an_entrys_own_location_counts() {
 }
 
 #[test]
+fn plain_entries_read_as_any_other() {
+    let locations =
+        ["/a", " /b?x&amp;y ", "/c?x&copy", "/&#100;", "<![CDATA[/e]]>", "/f<!-- -->g", "", "none"];
+    let others = [
+        "",
+        "\n<lastmod>1</lastmod>",
+        "<!-- </url> -->",
+        "<i:image><i:loc>/no</i:loc></i:image>",
+        "<loc>/z</loc>",
+    ];
+    let mut random = fastrand::Rng::with_seed(2);
+    let entry =
+        |_| format!(" <url><loc>{}</loc>{}</url>", locations[random.usize(..8)], others[random.usize(..5)]);
+    let plain = format!("<urlset>{}</urlset>", (0..3000).map(entry).collect::<String>());
+    let [fast, full] = [plain.clone(), plain.replace("<url>", "<url >")].map(|xml| read(xml).unwrap());
+    assert!(full.pages.len() > 2000);
+    assert_eq!((fast.pages, fast.bad_entries, fast.cut), (full.pages, full.bad_entries, None));
+}
+
+#[test]
 fn an_index_lists_sitemaps() {
     let sitemap =
         read("<sitemapindex><sitemap><loc>https://h.test/1.xml</loc></sitemap></sitemapindex>").unwrap();

@@ -55,6 +55,11 @@ impl<'b> Unpacked<'b> {
             || ["<?xml", "<urlset", "<sitemapindex"].iter().any(|start| self.text.contains(start))
     }
 
+    /// The text that is decoded and not yet consumed.
+    pub(super) fn buffered(&self) -> &str {
+        self.text.get(self.consumed..).unwrap_or_default()
+    }
+
     fn fill(&mut self) {
         while self.consumed == self.text.len() && self.decoder.is_some() {
             self.text.clear();

@@ -1,17 +1,19 @@
 //! The entries of an XML sitemap, index or feed.
 
+use std::borrow::Cow;
 use std::io::BufRead;
 
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
 
+use super::unpack::Unpacked;
 use super::{Kind, Sitemap};
 use crate::address::WebUrl;
 
 /// A server's warnings may come before the root element, but not a whole page.
 const MAX_TAGS_BEFORE_ROOT: usize = 32;
 
-pub(super) fn read(text: impl BufRead, base: &WebUrl, sitemap: &mut Sitemap) -> Result<(), String> {
+pub(super) fn read(text: &mut Unpacked<'_>, base: &WebUrl, sitemap: &mut Sitemap) -> Result<(), String> {
     let mut reader = Reader::from_reader(text);
     let config = reader.config_mut();
     config.allow_dangling_amp = true;
@@ -33,6 +35,13 @@ pub(super) fn read(text: impl BufRead, base: &WebUrl, sitemap: &mut Sitemap) -> 
             Ok(Event::End(tag)) => {
                 is_complete |= tag.name().0 == root;
                 entries.close(base, sitemap);
+                while !is_feed
+                    && entries.kind.is_none()
+                    && let Some((location, length)) = plain_entry(reader.get_ref().buffered())
+                {
+                    sitemap.add(Kind::Page, location.trim(), base);
+                    reader.stream().consume(length);
+                }
             }
             Ok(Event::Text(text)) if entries.in_location => entries.location.push_str(&text),
             Ok(Event::CData(text)) if entries.in_location => entries.location.push_str(&text),
@@ -49,6 +58,32 @@ pub(super) fn read(text: impl BufRead, base: &WebUrl, sitemap: &mut Sitemap) -> 
         }
     }
     Ok(())
+}
+
+/// The location and length of a `<url><loc>…</loc>…</url>` with nothing unusual in it.
+///
+/// Nearly every entry is one, and skipping its other elements is over twice as fast as parsing them.
+fn plain_entry(text: &str) -> Option<(Cow<'_, str>, usize)> {
+    let inside = text.trim_ascii_start().strip_prefix("<url>")?.trim_ascii_start().strip_prefix("<loc>")?;
+    let mut tags = memchr::memchr_iter(b'<', inside.as_bytes());
+    let (location, rest) = inside.split_at(tags.next()?);
+    let location = match location.matches('&').count() {
+        _ if !rest.starts_with("</loc>") => return None,
+        0 => Cow::Borrowed(location),
+        count if count == location.matches("&amp;").count() => Cow::Owned(location.replace("&amp;", "&")),
+        _ => return None,
+    };
+    let is_notable = |tag: &&[u8]| {
+        matches!(
+            tag,
+            [b'!' | b'?', ..]
+                | [b'l', b'o', b'c', ..]
+                | [b'u', b'r', b'l', ..]
+                | [b'/', b'u', b'r', b'l', ..]
+        )
+    };
+    let after = tags.map(|at| &inside.as_bytes()[at + 1..]).find(is_notable)?.strip_prefix(b"/url>")?;
+    Some((location, text.len() - after.len()))
 }
 
 /// Reads up to the root element, and gives its name with any prefix.

@@ -108,7 +108,11 @@ fn is_noise(node: NodeRef<'_>) -> bool {
             true
         }
         // The question of a folded FAQ is a button in its heading.
-        "button" => !node.parent().is_some_and(|parent| is_heading(tag(parent)) || tag(parent) == "dt"),
+        "button" => !node.parent().is_some_and(|parent| {
+            let is_label =
+                || node.prev_siblings().all(|before| tag(before) != "button" && !has_words(before));
+            (is_heading(tag(parent)) || tag(parent) == "dt") && is_label()
+        }),
         name if text::is_unread(name) || name == "a" && is_permalink(node) => true,
         name => element.attrs().any(|(key, value)| match key {
             "hidden" => is_hidden(node),

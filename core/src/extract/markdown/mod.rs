@@ -4,6 +4,7 @@
 
 mod code;
 mod content;
+mod inline;
 mod simplify;
 mod table;
 #[cfg(test)]
@@ -40,12 +41,15 @@ static CONVERTER: LazyLock<HtmlToMarkdown> = LazyLock::new(|| {
     let enclosed = |handlers: &dyn Handlers, element: &Element| {
         let content = handlers.walk_children_content(element.node, element.context);
         Some(match element.tag {
-            "del" => format!("~~{content}~~").into(),
+            "s" => format!("~~{content}~~").into(),
             tag => format!("<{tag}>{content}</{tag}>").into(),
         })
     };
     let builder = HtmlToMarkdown::builder().options(options);
-    builder.add_handler(vec![CELL_BREAK], cell_break).add_handler(vec!["del", "sup", "sub"], enclosed).build()
+    builder
+        .add_handler(vec![CELL_BREAK], cell_break)
+        .add_handler(vec!["s", "del", "strong", "em", "sup", "sub"], enclosed)
+        .build()
 });
 
 /// Which part of a page goes into its Markdown.

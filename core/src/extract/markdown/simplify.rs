@@ -25,11 +25,11 @@ pub(super) fn to_html(content: &Content<'_>, base: Base<'_>) -> String {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Place {
     pub flow: Flow,
-    nesting: u8,
-    bold: bool,
-    italic: bool,
-    struck: bool,
-    linked: bool,
+    pub nesting: u8,
+    pub bold: bool,
+    pub italic: bool,
+    pub struck: bool,
+    pub linked: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -47,7 +47,7 @@ pub(super) enum Flow {
 
 /// What has to come before the next text.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Gap {
+pub(super) enum Gap {
     None,
     Space,
     Break,
@@ -56,11 +56,11 @@ enum Gap {
 
 pub(super) struct Writer<'w, 'd> {
     pub content: &'w Content<'d>,
-    base: Base<'w>,
+    pub base: Base<'w>,
     pub html: String,
     /// Whether the present block holds anything yet. A gap at its start or end is dropped.
-    has_text: bool,
-    due: Gap,
+    pub has_text: bool,
+    pub due: Gap,
     in_paragraph: bool,
 }
 
@@ -122,16 +122,18 @@ impl<'d> Writer<'_, 'd> {
             _ if place.nesting > MAX_NESTING => return false,
             "a" => self.link(node, place),
             "code" | "kbd" | "samp" | "tt" if !holds_block(node) => self.code_span(node, place),
-            "b" | "strong" if !place.bold => self.emphasis("b", node, Place { bold: true, ..place }),
+            "b" | "strong" if !place.bold => {
+                self.emphasis(["b", "strong"], node, Place { bold: true, ..place })
+            }
             "i" | "em" | "var" | "cite" | "dfn" if !place.italic => {
-                self.emphasis("i", node, Place { italic: true, ..place });
+                self.emphasis(["i", "em"], node, Place { italic: true, ..place });
             }
             "del" | "s" | "strike" if !place.struck => {
-                self.emphasis("del", node, Place { struck: true, ..place })
+                self.emphasis(["s", "del"], node, Place { struck: true, ..place })
             }
             // Without its tags, 2<sup>10</sup> would read 210. A footnote's link is clear enough alone.
             "sup" | "sub" if !node.children().any(|child| tag(child) == "a") => {
-                self.emphasis(name, node, place)
+                self.emphasis([name; 2], node, place)
             }
             "table" if in_blocks => return self.table(node, place),
             "ul" | "ol" | "menu" if in_blocks => self.list(node, place),
@@ -152,14 +154,14 @@ impl<'d> Writer<'_, 'd> {
         self.has_text = false;
     }
 
-    fn gap(&mut self, gap: Gap) {
+    pub(super) fn gap(&mut self, gap: Gap) {
         if gap > self.due {
             self.due = gap;
         }
     }
 
     /// Writes what is due before text or an inline element.
-    fn begin_inline(&mut self, place: Place) {
+    pub(super) fn begin_inline(&mut self, place: Place) {
         match (std::mem::replace(&mut self.due, Gap::None), place.flow) {
             (Gap::Paragraph, Flow::Blocks) => self.end_paragraph(),
             (Gap::None, _) => {}
@@ -181,7 +183,7 @@ impl<'d> Writer<'_, 'd> {
         (self.has_text, self.due) = (false, Gap::None);
     }
 
-    fn text(&mut self, text: &str, place: Place) {
+    pub(super) fn text(&mut self, text: &str, place: Place) {
         let words = text.trim_ascii();
         if text.starts_with(|c: char| c.is_ascii_whitespace()) {
             self.gap(Gap::Space);
@@ -197,7 +199,7 @@ impl<'d> Writer<'_, 'd> {
         }
     }
 
-    fn escape(&mut self, text: &str) {
+    pub(super) fn escape(&mut self, text: &str) {
         self.html.push_str(&htmlize::escape_attribute(text));
     }
 
@@ -208,126 +210,6 @@ impl<'d> Writer<'_, 'd> {
         inside(self);
         self.end_paragraph();
         self.html.push_str(close);
-    }
-
-    /// Writes an inline element, unless it turns out empty. Space at its edges moves outside it.
-    fn inline(&mut self, open: &str, close: &str, place: Place, inside: impl FnOnce(&mut Self, Place)) {
-        let outer = std::mem::take(&mut self.html);
-        let (had_text, due) =
-            (std::mem::take(&mut self.has_text), std::mem::replace(&mut self.due, Gap::None));
-        inside(
-            self,
-            Place { flow: if place.flow == Flow::Blocks { Flow::Inline } else { place.flow }, ..place },
-        );
-        let inner = std::mem::replace(&mut self.html, outer);
-        let after = std::mem::replace(&mut self.due, due);
-        self.has_text = had_text;
-        if !inner.is_empty() {
-            self.begin_inline(place);
-            self.html.extend([open, &inner, close]);
-        }
-        self.gap(after);
-    }
-
-    fn wrapped(&mut self, open: &str, close: &str, node: NodeRef<'d>, place: Place) {
-        let first =
-            node.descendants().find(|&inner| inner.value().is_text() || matches!(tag(inner), "br" | "img"));
-        match first.map(|first| (tag(first), first.value().as_text())) {
-            Some(("br", _)) => self.gap(Gap::Break),
-            Some((_, Some(text))) if text.starts_with(|c: char| c.is_ascii_whitespace()) => {
-                self.gap(Gap::Space)
-            }
-            _ => {}
-        }
-        self.inline(open, close, place, |writer, place| writer.children(node, place));
-    }
-
-    fn emphasis(&mut self, name: &str, node: NodeRef<'d>, place: Place) {
-        if holds_block(node) {
-            return self.children(node, place);
-        }
-        self.wrapped(&format!("<{name}>"), &format!("</{name}>"), node, place);
-    }
-
-    fn link(&mut self, node: NodeRef<'d>, place: Place) {
-        let href = attribute(node, "href").filter(|href| !place.linked && href.trim() != "#");
-        // A heading that links to itself is only a heading.
-        let href = href.filter(|href| {
-            !(href.starts_with('#') && node.parent().is_some_and(|outer| is_heading(tag(outer))))
-        });
-        let is_large = || node.descendants().any(|inner| matches!(tag(inner), "pre" | "table"));
-        match href.and_then(|href| self.address(href)).filter(|_| !is_large()) {
-            Some(url) => {
-                let gap = if holds_block(node) { Gap::Paragraph } else { Gap::None };
-                self.gap(gap);
-                let open = format!("<a href=\"{}\">", htmlize::escape_attribute(url));
-                self.wrapped(&open, "</a>", node, Place { linked: true, ..place });
-                self.gap(gap);
-            }
-            None => self.children(node, place),
-        }
-    }
-
-    /// An absolute URL, unless it would run a script or hold a whole file.
-    fn address(&self, reference: &str) -> Option<String> {
-        let url = self.base.absolute(reference)?;
-        (!["javascript:", "vbscript:", "data:", "blob:"].iter().any(|scheme| url.starts_with(scheme)))
-            .then_some(url)
-    }
-
-    fn image(&mut self, node: NodeRef<'d>, place: Place) {
-        let alt = attribute(node, "alt").unwrap_or_default();
-        // An image that loads lazily has only a placeholder in `src`.
-        let sources = ["data-src", "data-original", "data-lazy-src", "src"]
-            .into_iter()
-            .filter_map(|name| attribute(node, name));
-        let listed = attribute(node, "srcset").and_then(|list| list.split_ascii_whitespace().next());
-        let Some(url) = sources.chain(listed).find_map(|source| self.address(source.trim_end_matches(',')))
-        else {
-            return self.text(alt, place);
-        };
-        self.begin_inline(place);
-        self.html.push_str("<img src=\"");
-        self.escape(&url);
-        self.html.push_str("\" alt=\"");
-        self.escape(&one_line(alt));
-        self.html.push_str("\">");
-    }
-
-    fn checkbox(&mut self, node: NodeRef<'d>, place: Place) {
-        if attribute(node, "type") == Some("checkbox") && attribute(node, "disabled").is_some() {
-            self.text(if attribute(node, "checked").is_some() { "☑ " } else { "☐ " }, place);
-        }
-    }
-
-    fn code_span(&mut self, node: NodeRef<'d>, place: Place) {
-        if let Some(link) =
-            node.first_child().filter(|&child| tag(child) == "a" && child.next_sibling().is_none())
-            && let Some(url) =
-                attribute(link, "href").filter(|_| !place.linked).and_then(|href| self.address(href))
-        {
-            let open = format!("<a href=\"{}\">", htmlize::escape_attribute(url));
-            return self.inline(&open, "</a>", place, |writer, place| {
-                writer.code_span(node, Place { linked: true, ..place })
-            });
-        }
-        let code = code::text(self.content, node);
-        if code.starts_with(char::is_whitespace) {
-            self.gap(Gap::Space);
-        }
-        self.code_line(&one_line(&code), place);
-        if code.ends_with(char::is_whitespace) {
-            self.gap(Gap::Space);
-        }
-    }
-
-    fn code_line(&mut self, code: &str, place: Place) {
-        if !code.is_empty() {
-            self.begin_inline(place);
-            self.html.push_str("<code>");
-            self.escape(code);
-            self.html.push_str("</code>");
-        }
     }
 
     fn code_block(&mut self, node: NodeRef<'d>, place: Place) {
@@ -382,10 +264,10 @@ impl<'d> Writer<'_, 'd> {
 
     fn list(&mut self, node: NodeRef<'d>, place: Place) {
         let start = attribute(node, "start").and_then(|start| start.trim().parse::<u16>().ok()).unwrap_or(1);
-        let (open, close) = if tag(node) == "ol" {
-            (format!("<ol start={start}>"), "</ol>")
-        } else {
-            ("<ul>".to_owned(), "</ul>")
+        let (open, close) = match (tag(node), start) {
+            ("ol", 1) => ("<ol>".to_owned(), "</ol>"),
+            ("ol", _) => (format!("<ol start={start}>"), "</ol>"),
+            _ => ("<ul>".to_owned(), "</ul>"),
         };
         self.block(&open, close, |writer| {
             let mut children = writer.content.children(node).peekable();
@@ -409,7 +291,7 @@ impl<'d> Writer<'_, 'd> {
         }
         if self.html[inside..].starts_with("<p>")
             && let Some(end) = self.html[inside..].find("</p>").map(|length| inside + length)
-            && ["", "<ul>", "<ol "].contains(&self.html[end + 4..].get(..4).unwrap_or_default())
+            && ["", "<ul>", "<ol>"].contains(&self.html[end + 4..].get(..4).unwrap_or_default())
         {
             self.html.replace_range(end..end + "</p>".len(), "");
             self.html.replace_range(inside..inside + "<p>".len(), "");
@@ -422,10 +304,6 @@ fn starts_item(node: NodeRef<'_>) -> bool {
     tag(node) == "li" || !matches!(tag(node), "ul" | "ol") && node.children().any(|child| tag(child) == "li")
 }
 
-fn holds_block(node: NodeRef<'_>) -> bool {
+pub(super) fn holds_block(node: NodeRef<'_>) -> bool {
     node.descendants().skip(1).any(|inner| is_block(tag(inner)) && tag(inner) != "title")
-}
-
-fn one_line(text: &str) -> String {
-    text.split_ascii_whitespace().collect::<Vec<_>>().join(" ")
 }

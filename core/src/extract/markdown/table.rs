@@ -38,8 +38,7 @@ impl<'d> Writer<'_, 'd> {
         for caption in content.children(table).filter(|&node| tag(node) == "caption") {
             self.term(caption, place);
         }
-        let mut place = place;
-        place.flow = Flow::Cell;
+        let place = Place { flow: Flow::Cell, ..place };
         self.block("<table>", "</table>", |writer| {
             // The format demands a header, and promoting a row of data would misstate it.
             let blank = (!has_header).then(|| vec![None; width]);

@@ -108,6 +108,19 @@ fn lists_and_inline_styles_keep_their_meaning() {
 }
 
 #[test]
+fn styles_that_commonmark_would_miss_stay_html() {
+    check(&[
+        ("<b>注意：</b>这是<b>重点</b>内容", "<strong>注意：</strong>这是**重点**内容"),
+        ("the <i><code>key</code></i>s, <b>Note:</b> x", "the <em>`key`</em>s, **Note:** x"),
+    ]);
+}
+
+#[test]
+fn a_button_counts_only_as_a_whole_heading() {
+    check(&[("<h1>Vec<button>Copy</button></h1><h2> <button>Why?</button></h2>", "# Vec\n\n## Why?")]);
+}
+
+#[test]
 fn the_deepest_page_converts_on_a_small_stack() {
     for (open, levels) in [
         ("<div>", 1),

@@ -18,6 +18,7 @@ pub(in crate::extract) struct XPath {
 }
 
 pub(super) struct Path {
+    pub memo_key: u64,
     pub start: Start,
     pub steps: Vec<Step>,
     /// Whether it only matters that there is a match.
@@ -25,13 +26,13 @@ pub(super) struct Path {
 }
 
 pub(super) enum Start {
-    /// The document. The number is the path's own, under which a page keeps its result.
-    Root(u64),
+    Root,
     Context,
     Filtered(Box<XPath>, Vec<XPath>),
 }
 
 pub(super) struct Step {
+    pub memo_key: u64,
     pub axis: Axis,
     pub test: NodeTest,
     pub predicates: Vec<XPath>,
@@ -118,8 +119,6 @@ impl Compiler {
     }
 
     fn visit_path(&mut self, path: &mut PathExpr, existence: bool) -> Result<Type, String> {
-        static NEXT_ROOTED: AtomicU64 = AtomicU64::new(0);
-
         if let PathExpr::Filter(FilterExpr { primary, predicates }) = path
             && predicates.is_empty()
         {
@@ -133,14 +132,12 @@ impl Compiler {
         }
         let variable = PrimaryExpr::Variable(QName { prefix: None, local: self.paths.len().to_string() });
         let (start, steps) = match std::mem::replace(path, bare(variable)) {
-            PathExpr::Location(path) if path.is_absolute => {
-                (Start::Root(NEXT_ROOTED.fetch_add(1, Ordering::Relaxed)), path.steps)
-            }
+            PathExpr::Location(path) if path.is_absolute => (Start::Root, path.steps),
             PathExpr::Location(path) => (Start::Context, path.steps),
             PathExpr::Filter(filter) => (filtered(filter)?, Vec::new()),
             PathExpr::FilterLocation(filter, path) => (filtered(filter)?, path.steps),
         };
-        self.paths.push(Path { start, steps: compile_steps(steps)?, existence });
+        self.paths.push(Path { memo_key: memo_key(), start, steps: compile_steps(steps)?, existence });
         Ok(Type::Nodes)
     }
 
@@ -174,6 +171,12 @@ impl Compiler {
         }
         Ok(kind)
     }
+}
+
+/// A number that no other path or step has.
+fn memo_key() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    NEXT.fetch_add(1, Ordering::Relaxed)
 }
 
 fn bare(primary: PrimaryExpr) -> PathExpr {
@@ -212,6 +215,7 @@ fn compile_steps(parsed: Vec<xpath_eval::Step>) -> Result<Vec<Step>, String> {
         }
         let is_row = matches!(&test, NodeTest::QName(name) if name.local.eq_ignore_ascii_case("tr"));
         steps.push(Step {
+            memo_key: memo_key(),
             through_tbody: is_row && axis == Axis::Child && !after_slashes,
             axis,
             test,

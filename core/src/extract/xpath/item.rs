@@ -1,7 +1,7 @@
 //! The page's tree in XPath's data model.
 
 use std::cmp::Ordering;
-use std::iter::{empty, once, successors};
+use std::iter::{empty, successors};
 
 use ego_tree::NodeId;
 use scraper::Node;
@@ -54,7 +54,7 @@ impl<'d> Item<'d> {
         Self { dom: self.dom, node, attribute: None }
     }
 
-    /// Calls `visit` for the items on an axis, nearest first, until it returns false.
+    /// Calls `visit` for the items on an axis that leads up or down, nearest first, until it returns false.
     pub(super) fn walk(self, axis: Axis, mut visit: impl FnMut(Self) -> bool) {
         use xpath_eval::Node as _;
         let node = self.node;
@@ -62,38 +62,19 @@ impl<'d> Item<'d> {
         if with_self && !visit(self) {
             return;
         }
-        let mut go_on = |node| visit(self.at(node));
-        let outward = || once(node).chain(node.ancestors());
+        let go_on = |node| visit(self.at(node));
         let _finished = match axis {
             Axis::Parent => self.parent().is_none_or(visit),
             Axis::Ancestor | Axis::AncestorOrSelf => {
                 successors(self.parent(), |item| item.parent()).all(visit)
             }
             Axis::Attribute => self.attributes().all(visit),
-            Axis::Following => {
-                let inside = node.children().filter(|_| self.is_attribute());
-                let after = outward().flat_map(|outer| outer.next_siblings());
-                inside.chain(after).all(|later| later.descendants().all(&mut go_on))
-            }
-            Axis::Preceding => outward()
-                .flat_map(|outer| outer.prev_siblings())
-                .all(|earlier| backwards(earlier).all(&mut go_on)),
             _ if self.is_attribute() => true,
             Axis::Child => node.children().all(go_on),
             Axis::Descendant | Axis::DescendantOrSelf => node.descendants().skip(1).all(go_on),
-            Axis::FollowingSibling => node.next_siblings().all(go_on),
-            Axis::PrecedingSibling => node.prev_siblings().all(go_on),
-            Axis::SelfAxis | Axis::Namespace => true,
+            _ => true,
         };
     }
-}
-
-/// A node's subtree in reverse document order.
-fn backwards<'d>(root: NodeRef<'d>) -> impl Iterator<Item = NodeRef<'d>> {
-    let last_within = |node: NodeRef<'d>| node.last_children().last().unwrap_or(node);
-    successors(Some(last_within(root)), move |&node| {
-        if node == root { None } else { node.prev_sibling().map(last_within).or(node.parent()) }
-    })
 }
 
 impl PartialEq for Item<'_> {

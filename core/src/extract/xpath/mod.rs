@@ -5,17 +5,19 @@
 
 mod compile;
 mod item;
+mod step;
 #[cfg(test)]
 mod tests;
 
 use std::cell::{OnceCell, RefCell};
 use std::cmp::Ordering;
+use std::rc::Rc;
 
 use ego_tree::NodeId;
-use foldhash::{HashMap, HashSet};
-use xpath_eval::{Axis, EvaluationContext, Node, NodeKind, NodeTest, QName};
+use foldhash::HashMap;
+use xpath_eval::{Axis, EvaluationContext, Expr, Node, PathExpr, PrimaryExpr, QName};
 
-use super::dom::{Dom, NodeRef, tag};
+use super::dom::{Dom, NodeRef};
 pub(super) use compile::XPath;
 use compile::{Path, Start, Step};
 use item::{Item, Key};
@@ -27,8 +29,15 @@ pub(super) type Value<'d> = xpath_eval::Value<Item<'d>>;
 pub(super) struct Memo {
     /// Each node's place in the page, where the parser moved nodes out of the order that it made them in.
     places: OnceCell<Option<HashMap<NodeId, usize>>>,
-    /// The results of paths from the root, which are the same for every row and every predicate.
-    rooted: RefCell<HashMap<u64, Vec<Key>>>,
+    /// The last result of each path that starts above its context, which is often the same for every row.
+    descents: RefCell<HashMap<u64, Descent>>,
+    /// For each step that leads sideways, all the nodes of the page that it could stop at.
+    stops: RefCell<HashMap<u64, Rc<[NodeId]>>>,
+}
+
+struct Descent {
+    from: Vec<Key>,
+    found: Vec<Key>,
 }
 
 impl Memo {
@@ -52,6 +61,31 @@ impl XPath {
         self.value(Item { dom, node, attribute: None }, 1, 1)
     }
 
+    /// The first few nodes of the result, where they cost far less than all of it.
+    pub(super) fn beginning<'d>(&self, dom: &'d Dom, node: NodeRef<'d>) -> Vec<Item<'d>> {
+        const FEW: usize = 4;
+        let context = Item { dom, node, attribute: None };
+        let (Expr::Path(PathExpr::Filter(whole)), [path]) = (&self.expression, &self.paths[..]) else {
+            return Vec::new();
+        };
+        // Steps that stay inside their node keep the order of the nodes before them.
+        let keeps_order = |first: &Step, step: &Step| match step.axis {
+            Axis::Child | Axis::Descendant | Axis::DescendantOrSelf => first.axis == Axis::FollowingSibling,
+            axis => axis == Axis::Attribute,
+        };
+        match (&path.start, &path.steps[..]) {
+            _ if !matches!(whole.primary, PrimaryExpr::Variable(_)) => Vec::new(),
+            (Start::Root, steps) => path.descend(&[context.at(dom.root())], steps, FEW),
+            (Start::Context, [first, rest @ ..])
+                if matches!(first.axis, Axis::Following | Axis::FollowingSibling)
+                    && rest.iter().all(|step| keeps_order(first, step)) =>
+            {
+                rest.iter().fold(first.take(&[context], FEW), |items, step| step.take(&items, usize::MAX))
+            }
+            _ => Vec::new(),
+        }
+    }
+
     fn value<'d>(&self, item: Item<'d>, position: usize, size: usize) -> Value<'d> {
         let walk =
             |name: &QName| Some(Value::NodeSet(self.paths[name.local.parse::<usize>().ok()?].select(item)));
@@ -71,103 +105,45 @@ impl XPath {
 
 impl Path {
     fn select<'d>(&self, context: Item<'d>) -> Vec<Item<'d>> {
-        let dom = context.dom;
         match &self.start {
-            Start::Context => self.follow(&[context]),
+            Start::Root => self.descend(&[context.at(context.dom.root())], &self.steps, usize::MAX),
+            Start::Context => {
+                let climbs = |step: &Step| matches!(step.axis, Axis::Parent | Axis::Ancestor);
+                match self.steps.split_at(self.steps.iter().take_while(|step| climbs(step)).count()) {
+                    ([], _) | (_, []) => follow(&[context], &self.steps, self.existence),
+                    (up, down) => self.descend(&follow(&[context], up, false), down, usize::MAX),
+                }
+            }
             Start::Filtered(nodes, predicates) => {
                 let Value::NodeSet(mut items) = nodes.value(context, 1, 1) else { return Vec::new() };
                 sort(&mut items);
                 keep_matching(&mut items, predicates);
-                self.follow(&items)
-            }
-            Start::Root(id) => {
-                if let Some(keys) = dom.xpath.rooted.borrow().get(id) {
-                    let item = |&(node, attribute): &Key| {
-                        Some(Item { dom, node: dom.root().tree().get(node)?, attribute })
-                    };
-                    return keys.iter().filter_map(item).collect();
-                }
-                let items = self.follow(&[context.at(dom.root())]);
-                dom.xpath.rooted.borrow_mut().insert(*id, items.iter().map(|item| item.key()).collect());
-                items
+                follow(&items, &self.steps, self.existence)
             }
         }
     }
 
-    fn follow<'d>(&self, start: &[Item<'d>]) -> Vec<Item<'d>> {
-        let mut items: Option<Vec<Item<'d>>> = None;
-        for (index, step) in self.steps.iter().enumerate() {
-            let wanted = if self.existence && index + 1 == self.steps.len() { 1 } else { usize::MAX };
-            items = Some(step.take(items.as_deref().unwrap_or(start), wanted));
+    /// The first `count` results of the path's last steps, which are taken anew only from a new start.
+    fn descend<'d>(&self, start: &[Item<'d>], steps: &[Step], count: usize) -> Vec<Item<'d>> {
+        let Some(&Item { dom, node, .. }) = start.first() else { return Vec::new() };
+        let keys = |items: &[Item<'d>]| items.iter().map(|item| item.key()).collect::<Vec<_>>();
+        let (memo, from) = (&dom.xpath.descents, keys(start));
+        if memo.borrow().get(&self.memo_key).is_none_or(|last| last.from != from) {
+            let found = keys(&follow(start, steps, self.existence));
+            memo.borrow_mut().insert(self.memo_key, Descent { from, found });
         }
-        items.unwrap_or_else(|| start.to_vec())
+        let item = |&(id, attribute): &Key| Some(Item { dom, node: node.tree().get(id)?, attribute });
+        memo.borrow()[&self.memo_key].found.iter().take(count).filter_map(item).collect()
     }
 }
 
-impl Step {
-    /// The items that this step leads to, in document order. It may stop once it has `wanted` of them.
-    fn take<'d>(&self, contexts: &[Item<'d>], wanted: usize) -> Vec<Item<'d>> {
-        let plain = self.predicates.iter().take_while(|predicate| !predicate.positional).count();
-        let (plain, positional) = self.predicates.split_at(plain);
-        let limit = positional.first().map_or(wanted, |first| first.last_position.unwrap_or(usize::MAX));
-        // Without positions, a walk that meets an earlier one has nothing more to find.
-        let overlaps = contexts.len() > 1
-            && positional.is_empty()
-            && !matches!(self.axis, Axis::Child | Axis::Attribute | Axis::SelfAxis);
-        let contexts =
-            if overlaps && self.axis == Axis::Preceding { &contexts[contexts.len() - 1..] } else { contexts };
-        let mut walked = HashSet::default();
-        let (mut found, mut candidates) = (Vec::new(), Vec::new());
-        for &context in contexts {
-            self.walk(context, |item| {
-                if overlaps && !walked.insert(item.key()) {
-                    return false;
-                }
-                if self.accepts(item) && plain.iter().all(|predicate| predicate.holds(item, 1, 1)) {
-                    candidates.push(item);
-                }
-                candidates.len() < limit
-            });
-            keep_matching(&mut candidates, positional);
-            found.append(&mut candidates);
-            if found.len() >= wanted {
-                break;
-            }
-        }
-        if contexts.len() > 1 {
-            sort(&mut found);
-        } else if matches!(
-            self.axis,
-            Axis::Ancestor | Axis::AncestorOrSelf | Axis::Preceding | Axis::PrecedingSibling
-        ) {
-            found.reverse();
-        }
-        found
+fn follow<'d>(start: &[Item<'d>], steps: &[Step], one_is_enough: bool) -> Vec<Item<'d>> {
+    let mut items: Option<Vec<Item<'d>>> = None;
+    for (index, step) in steps.iter().enumerate() {
+        let wanted = if one_is_enough && index + 1 == steps.len() { 1 } else { usize::MAX };
+        items = Some(step.take(items.as_deref().unwrap_or(start), wanted));
     }
-
-    fn walk<'d>(&self, context: Item<'d>, mut visit: impl FnMut(Item<'d>) -> bool) {
-        if self.through_tbody && context.name() == Some("table") && !context.is_attribute() {
-            let bodies = context.children().filter(|child| tag(child.node) == "tbody");
-            bodies.flat_map(Item::children).all(&mut visit);
-        } else {
-            context.walk(self.axis, visit);
-        }
-    }
-
-    fn accepts(&self, item: Item<'_>) -> bool {
-        let principal = if self.axis == Axis::Attribute { NodeKind::Attribute } else { NodeKind::Element };
-        match &self.test {
-            NodeTest::QName(name) => {
-                item.kind() == principal
-                    && item.name().is_some_and(|own| own.eq_ignore_ascii_case(&name.local))
-            }
-            NodeTest::AnyName => item.kind() == principal,
-            NodeTest::Node => item.kind() != NodeKind::ProcessingInstruction,
-            NodeTest::Text => item.kind() == NodeKind::Text,
-            NodeTest::Comment => item.kind() == NodeKind::Comment,
-            NodeTest::NamespaceWildcard(_) | NodeTest::ProcessingInstruction(_) => false,
-        }
-    }
+    items.unwrap_or_else(|| start.to_vec())
 }
 
 fn keep_matching(items: &mut Vec<Item<'_>>, predicates: &[XPath]) {

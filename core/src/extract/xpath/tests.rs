@@ -42,6 +42,23 @@ fn paths_start_at_the_row_unless_they_start_with_a_slash() {
 }
 
 #[test]
+fn a_long_result_is_whole_though_its_beginning_comes_first() {
+    let page = "<h2>A</h2>".to_owned() + &(1..=7).map(|n| format!("<p> <b>{n}</b>")).collect::<String>();
+    for path in ["following-sibling::p//text()", "following::b", "//b"] {
+        let field = format!("n[]=xpath:{path} |number");
+        assert_eq!(rows(&page, "css:h2", &[&field]), json!([{"n": [1, 2, 3, 4, 5, 6, 7]}]), "{path}");
+    }
+}
+
+#[test]
+fn each_row_climbs_to_its_own_table() {
+    assert_eq!(
+        rows(SHOP, "xpath://tr[td]", &["heading=xpath:ancestor::table//th"]),
+        json!([{"heading": "Name"}, {"heading": "Name"}, {"heading": "Year"}, {"heading": "Year"}])
+    );
+}
+
+#[test]
 fn faults_are_found_without_a_page() {
     let long = "1+".repeat(200) + "1";
     for (expression, reason) in [
