@@ -93,6 +93,11 @@ impl Plan {
         &self.config
     }
 
+    /// The charset that overrides what pages declare.
+    pub fn encoding(&self) -> Option<&'static Encoding> {
+        self.encoding
+    }
+
     /// The names in a record's `fields`.
     pub fn record_fields(&self) -> Vec<String> {
         self.recipe
@@ -113,7 +118,8 @@ impl Plan {
         self.config.check.contains(&check)
     }
 
-    pub(crate) fn records_links(&self) -> bool {
+    /// Whether records hold their page's links.
+    pub fn records_links(&self) -> bool {
         self.config.links || !self.config.check.is_empty()
     }
 

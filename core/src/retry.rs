@@ -54,10 +54,10 @@ pub fn status_may_pass(status: u16) -> bool {
     matches!(status, 408 | 429 | 500 | 502 | 503 | 504 | 522 | 524)
 }
 
-/// Whether a fault may pass. A bad certificate or an oversized body will be the same next time.
+/// Whether a fault may pass. An oversized body will be the same next time.
 pub fn fault_may_pass(reason: Reason) -> bool {
     use Reason::*;
-    matches!(reason, Timeout | Dns | Connect | Proxy | Protocol | Truncated | CorsOrNetwork)
+    matches!(reason, Timeout | Dns | Connect | Tls | Proxy | Protocol | Truncated | CorsOrNetwork)
 }
 
 /// The wait that a `Retry-After` header asks for, in seconds or as a date.

@@ -165,7 +165,9 @@ impl Crawler {
             {
                 return Step::Fail(fault.clone());
             }
-            (Some(fault), _) if fault_may_pass(fault.reason) => return Step::Retry(fault.clone()),
+            (Some(fault), _) if fault_may_pass(fault.reason) && !fault.is_lasting => {
+                return Step::Retry(fault.clone());
+            }
             (Some(fault), _) => return Step::Fail(fault.clone()),
             (None, response) => response.expect("a reply has a fault or a response"),
         };

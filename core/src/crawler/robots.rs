@@ -10,7 +10,7 @@ use crate::event::{EventKind, Verbosity};
 use crate::exchange::{Content, Reply};
 use crate::frontier::{Access, HostId};
 use crate::record::{Fault, Outcome, Reason};
-use crate::robots::Robots;
+use crate::robots::{Robots, is_absent};
 use crate::task::{Role, Task};
 use crate::time::{Time, millis};
 
@@ -87,15 +87,7 @@ impl Crawler {
         let (response, content) =
             reply.map_or((None, Content::Nothing), |reply| (reply.response, reply.content));
         let status = response.as_ref().map(|response| response.status);
-        let fault = match result {
-            Ok(()) => None,
-            // The file is "unavailable", which allows everything.
-            Err(fault) if matches!(fault.reason, Reason::TooManyRedirects | Reason::OutOfScope) => None,
-            Err(fault) if fault.reason == Reason::HttpStatus && matches!(status, Some(300..500)) => {
-                matches!(status, Some(408 | 429)).then_some(fault)
-            }
-            Err(fault) => Some(fault),
-        };
+        let fault = result.err().filter(|fault| !is_absent(fault.reason, status));
         let origin = task.url.origin().to_owned();
         let Some(fault) = fault else {
             let (robots, body) = match (content, response) {

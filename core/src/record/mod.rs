@@ -108,12 +108,19 @@ pub struct Fault {
     pub reason: Reason,
     /// What happened.
     pub message: String,
+    /// Whether another try is known to end the same way.
+    pub is_lasting: bool,
 }
 
 impl Fault {
     /// A fault of this kind.
     pub fn new(reason: Reason, message: impl Into<String>) -> Self {
-        Self { reason, message: message.into() }
+        Self { reason, message: message.into(), is_lasting: false }
+    }
+
+    /// Marks the fault as not worth a retry, whatever its kind.
+    pub fn lasting(self) -> Self {
+        Self { is_lasting: true, ..self }
     }
 
     /// The fault of a host that is, or resolves to, a private address.

@@ -110,3 +110,11 @@ impl fmt::Display for Rule {
         write!(f, " (line {})", self.line)
     }
 }
+
+/// Whether a failed request for robots.txt means that there is none, which allows everything.
+pub fn is_absent(reason: crate::Reason, status: Option<u16>) -> bool {
+    use crate::Reason::{HttpStatus, OutOfScope, TooManyRedirects};
+    let is_refusal =
+        status.is_some_and(|status| (300..500).contains(&status) && !crate::retry::status_may_pass(status));
+    matches!(reason, TooManyRedirects | OutOfScope) || (reason == HttpStatus && is_refusal)
+}

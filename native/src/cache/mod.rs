@@ -1,0 +1,1 @@
+//! Responses kept for a recrawl.

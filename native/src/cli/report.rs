@@ -1,0 +1,8 @@
+//! `dragline report`.
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_args: &Args) -> Result<(), dragline::Error> {
+    Ok(())
+}

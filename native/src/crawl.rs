@@ -1,0 +1,195 @@
+//! A running crawl.
+
+use std::time::Duration;
+
+use dragline_core::{Action, Commit, Config, Crawler, Event, EventKind, Fetch, Stats, Time};
+use futures_util::stream::{BoxStream, StreamExt};
+
+use crate::engine::Engine;
+use crate::store::Store;
+use crate::{Control, CrawlBuilder, Error, Page};
+
+const TICK: Duration = Duration::from_millis(100);
+/// How long a stopped crawl waits for the requests in flight.
+const GRACE: Duration = Duration::from_secs(2);
+
+/// A crawl. It advances while its caller awaits it, so a slow caller slows the fetching.
+///
+/// ```no_run
+/// use dragline::{Crawl, StreamExt};
+///
+/// # async fn example() -> Result<(), dragline::Error> {
+/// let mut pages = Crawl::of("https://example.org").configure(|config| config.depth = Some(2)).pages();
+/// while let Some(page) = pages.next().await.transpose()? {
+///     println!("{} {}", page.url(), page.title().unwrap_or_default());
+/// }
+/// # Ok(()) }
+/// ```
+pub struct Crawl {
+    engine: Engine,
+    store: Store,
+    control: Control,
+    bad_lines: u64,
+    /// The commit that the caller is looking at. It is stored when they come back, so a crash in between repeats it.
+    lent: Option<Commit>,
+    /// Requests that wait until the commits before them are stored.
+    held: Vec<Fetch>,
+    next_tick: Time,
+    stop_by: Option<Time>,
+    phase: Phase,
+}
+
+#[derive(Clone, Copy)]
+enum Phase {
+    Sending,
+    Waiting(Option<Time>),
+    Closing,
+}
+
+/// What a crawl has to tell next.
+#[derive(Debug)]
+pub enum Step<'a> {
+    /// A result, with a record, rows, both or neither.
+    Commit(&'a Commit),
+    /// A decision or a warning.
+    Event(Event),
+    /// A tenth of a second has passed: time to show [`Crawl::stats`].
+    Tick,
+}
+
+impl Crawl {
+    /// A crawl with these settings.
+    pub fn builder(config: Config) -> CrawlBuilder {
+        CrawlBuilder::new(config)
+    }
+
+    /// A crawl from this seed, with the default settings.
+    pub fn of(seed: impl Into<String>) -> CrawlBuilder {
+        Self::builder(Config::default()).seed(seed)
+    }
+
+    pub(crate) fn running(mut engine: Engine, store: Store, bad_lines: u64) -> Self {
+        engine.notices.reverse();
+        Self {
+            next_tick: engine.now() + TICK,
+            engine,
+            store,
+            control: Control::default(),
+            bad_lines,
+            lent: None,
+            held: Vec::new(),
+            stop_by: None,
+            phase: Phase::Sending,
+        }
+    }
+
+    /// A handle that pauses and stops this crawl.
+    pub fn control(&self) -> Control {
+        self.control.clone()
+    }
+
+    /// The counters as they stand.
+    pub fn stats(&self) -> Stats {
+        self.engine.crawler.stats()
+    }
+
+    /// How many lines of the seed files could not be used.
+    pub fn bad_lines(&self) -> u64 {
+        self.bad_lines
+    }
+
+    /// Runs until there is something to tell. `None` means that the crawl has ended and all is written.
+    ///
+    /// This is safe to cancel.
+    pub async fn step(&mut self) -> Result<Option<Step<'_>>, Error> {
+        if let Some(commit) = self.lent.take() {
+            self.store.push(commit);
+        }
+        loop {
+            if let Some(message) = self.engine.notices.pop() {
+                return Ok(Some(Step::Event(Event { at: Time::ZERO, kind: EventKind::Warning { message } })));
+            }
+            if let Some(event) = self.engine.crawler.poll_event() {
+                return Ok(Some(Step::Event(event)));
+            }
+            if let Some(commit) = self.engine.crawler.poll_commit() {
+                // The caller may add requests to it.
+                self.phase = if let Phase::Closing = self.phase { Phase::Closing } else { Phase::Sending };
+                return Ok(Some(Step::Commit(self.lent.insert(commit))));
+            }
+            if !self.held.is_empty() {
+                self.store.checkpoint().await?;
+                self.held.drain(..).for_each(|fetch| self.engine.send(fetch));
+            }
+            match self.phase {
+                Phase::Sending => {
+                    self.store.ready().await?;
+                    self.phase = self.send();
+                }
+                Phase::Waiting(until) => {
+                    self.engine.wait(Some(until.unwrap_or(Time::NEVER).min(self.next_tick))).await;
+                    self.phase = Phase::Sending;
+                    if self.engine.now() >= self.next_tick {
+                        self.next_tick = self.engine.now() + TICK;
+                        self.store.flush();
+                        return Ok(Some(Step::Tick));
+                    }
+                }
+                Phase::Closing => {
+                    self.store.checkpoint().await?;
+                    return self
+                        .engine
+                        .crawler
+                        .failure()
+                        .map_or(Ok(None), |cause| Err(Error::Stopped(cause.to_owned())));
+                }
+            }
+        }
+    }
+
+    /// Runs to the end, writing the job's outputs, and gives the counters.
+    pub async fn run(mut self) -> Result<Stats, Error> {
+        while self.step().await?.is_some() {}
+        Ok(self.stats())
+    }
+
+    /// Sends all that may be sent now.
+    fn send(&mut self) -> Phase {
+        if self.control.is_stopped() {
+            let now = self.engine.now();
+            let is_over = self.engine.in_flight() == 0 || now >= *self.stop_by.get_or_insert(now + GRACE);
+            return if is_over { Phase::Closing } else { Phase::Waiting(None) };
+        }
+        while !self.control.is_paused() {
+            match self.engine.crawler.poll_action(self.engine.now()) {
+                Action::Fetch(fetch) if fetch.commit_first() => self.held.push(fetch),
+                Action::Fetch(fetch) => self.engine.send(fetch),
+                Action::Wait(until) => return Phase::Waiting(until),
+                Action::Done => return Phase::Closing,
+            }
+        }
+        Phase::Waiting(None)
+    }
+
+    /// The next page, with its commit, to which requests may still be added.
+    pub(crate) async fn next_page(&mut self) -> Result<Option<(Page, &mut Commit, &mut Crawler)>, Error> {
+        loop {
+            match self.step().await? {
+                None => return Ok(None),
+                Some(Step::Commit(commit)) => {
+                    if let Some(page) = Page::of(commit) {
+                        return Ok(self.lent.as_mut().map(|commit| (page, commit, &mut self.engine.crawler)));
+                    }
+                }
+                Some(_) => {}
+            }
+        }
+    }
+
+    pub(crate) fn into_pages(self) -> BoxStream<'static, Result<Page, Error>> {
+        let next = |mut crawl: Self| async {
+            Ok(crawl.next_page().await?.map(|(page, ..)| page).map(|page| (page, crawl)))
+        };
+        futures_util::stream::try_unfold(self, next).fuse().boxed()
+    }
+}

@@ -1,0 +1,161 @@
+//! What a job reads from this machine: seed lists, request files, cookies, job files and the environment.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
+
+use dragline_core::cookies::parse_cookies_txt;
+use dragline_core::request::Settings;
+use dragline_core::seeds::{ListFormat, SeedList};
+use dragline_core::{Config, Crawler, Request};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use crate::Error;
+
+/// So many bad lines are named. The rest are counted.
+const MAX_NAMED_LINES: u64 = 100;
+
+/// Opens a file, or standard input for `-`, as UTF-8 or, by its byte-order mark, UTF-16.
+pub(crate) fn open_text(path: &Path) -> Result<impl BufRead + use<>, Error> {
+    let bytes: Box<dyn Read> = match path.to_str() {
+        Some("-") => Box::new(io::stdin()),
+        _ => Box::new(File::open(path).map_err(|cause| Error::reading(path, cause))?),
+    };
+    let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
+    Ok(BufReader::with_capacity(64 << 10, text))
+}
+
+fn read_text(path: &Path) -> Result<String, Error> {
+    io::read_to_string(open_text(path)?).map_err(|cause| Error::reading(path, cause))
+}
+
+/// Reads a TOML job file, whose keys are the options.
+pub fn read_job(path: impl AsRef<Path>) -> Result<Config, Error> {
+    let (path, mut config) = (path.as_ref(), Config::default());
+    let text = read_text(path)?;
+    let job = toml::from_str(&text).map_err(|error| {
+        // The library's own message would show the line, which may hold a secret.
+        let line =
+            error.span().map_or(1, |span| text.as_bytes()[..span.start].split(|&byte| byte == b'\n').count());
+        Error::Usage(format!("{}, line {line}: {}", path.display(), error.message().replace('\n', "; ")))
+    })?;
+    config.apply(&job).map_err(|cause| Error::Usage(format!("{}: {cause}", path.display())))?;
+    Ok(config)
+}
+
+/// The job with each `env:VAR` replaced by its value.
+pub(crate) fn with_environment(config: &Config) -> Result<Config, Error> {
+    let resolve = |option: &str, value: &str| match value.strip_prefix("env:") {
+        Some(name) => std::env::var(name)
+            .map_err(|_| Error::Usage(format!("--{option}: the environment variable {name} is not set"))),
+        None => Ok(value.to_owned()),
+    };
+    let mut config = config.clone();
+    config.auth = config.auth.map(|login| resolve("auth", &login)).transpose()?;
+    for field in &mut config.login_field {
+        if let Some((name, value)) = field.split_once('=') {
+            *field = format!("{name}={}", resolve("login-field", value)?);
+        }
+    }
+    Ok(config)
+}
+
+pub(crate) fn add_cookies(config: &Config, crawler: &mut Crawler) -> Result<(), Error> {
+    if let Some(path) = &config.cookies {
+        crawler
+            .add_cookies(parse_cookies_txt(&read_text(path)?).map_err(|cause| Error::reading(path, cause))?);
+    }
+    Ok(())
+}
+
+/// The seed files of a job, open and not yet read.
+pub(crate) struct SeedFiles<'a> {
+    config: &'a Config,
+    list: Option<SeedList<Box<dyn BufRead>>>,
+    requests: Option<Box<dyn BufRead>>,
+}
+
+/// What reading the seed files came to.
+#[derive(Default)]
+pub(crate) struct Tally {
+    pub seeds: u64,
+    pub bad_lines: u64,
+    pub complaints: Vec<String>,
+}
+
+impl Tally {
+    fn complain(&mut self, path: &Path, line: u64, cause: impl std::fmt::Display) {
+        self.bad_lines += 1;
+        if self.bad_lines <= MAX_NAMED_LINES {
+            let name = if path == "-" { Path::new("standard input") } else { path };
+            self.complaints.push(format!("{}, line {line}: {cause}", name.display()));
+        }
+    }
+}
+
+impl<'a> SeedFiles<'a> {
+    pub fn open(config: &'a Config) -> Result<Self, Error> {
+        let open = |path: &Path| open_text(path).map(|text| Box::new(text) as Box<dyn BufRead>);
+        let list = config.urls.as_deref().map(|path| {
+            let format = ListFormat::of_file_name(&path.to_string_lossy());
+            SeedList::new(open(path)?, format).map_err(|cause| Error::reading(path, cause))
+        });
+        Ok(Self {
+            config,
+            list: list.transpose()?,
+            requests: config.requests.as_deref().map(open).transpose()?,
+        })
+    }
+
+    /// The names of the list's columns that go to the output.
+    pub fn kept_columns(&self) -> Vec<String> {
+        self.list
+            .as_ref()
+            .filter(|_| self.config.keep_columns)
+            .map(|list| list.columns().to_vec())
+            .unwrap_or_default()
+    }
+
+    /// Adds every seed, calling `between` after each so that commits need not pile up.
+    pub fn add_to(
+        self,
+        crawler: &mut Crawler,
+        mut between: impl FnMut(&mut Crawler) -> Result<(), Error>,
+    ) -> Result<Tally, Error> {
+        let (mut tally, columns) = (Tally::default(), self.kept_columns());
+        if let (Some(list), Some(path)) = (self.list, &self.config.urls) {
+            for entry in list {
+                let entry = entry.map_err(|cause| Error::reading(path, cause))?;
+                let mut settings = Settings::default();
+                if self.config.keep_columns {
+                    settings.meta =
+                        columns.iter().cloned().zip(entry.columns.into_iter().map(Into::into)).collect();
+                    // Two rows may share a URL, and each must come out with its own columns.
+                    settings.dont_filter = true;
+                }
+                match entry.seed.map(|seed| crawler.add_seed(seed, settings)) {
+                    Ok(()) => tally.seeds += 1,
+                    Err(cause) => tally.complain(path, entry.line, cause),
+                }
+                between(crawler)?;
+            }
+        }
+        if let (Some(requests), Some(path)) = (self.requests, &self.config.requests) {
+            for (line, number) in requests.split(b'\n').zip(1..) {
+                let line = line.map_err(|cause| Error::reading(path, cause))?;
+                match str::from_utf8(&line).map(str::trim) {
+                    Ok(line) if line.is_empty() || line.starts_with('#') => {}
+                    Ok(line) => {
+                        match Request::from_json(line).and_then(|request| crawler.add_request(request)) {
+                            Ok(_) => tally.seeds += 1,
+                            Err(cause) => tally.complain(path, number, cause),
+                        }
+                    }
+                    Err(_) => tally.complain(path, number, "this is not UTF-8"),
+                }
+                between(crawler)?;
+            }
+        }
+        Ok(tally)
+    }
+}
