@@ -10,7 +10,7 @@ use super::{Crawler, Flight};
 use crate::address::WebUrl;
 use crate::commit::Change;
 use crate::event::{EventKind, Verbosity};
-use crate::exchange::{Reply, Response};
+use crate::exchange::{Content, Extent, Reader, Reply, Response};
 use crate::frontier::HostId;
 use crate::handler::Verdict;
 use crate::record::{Fault, Hop, Reason};
@@ -67,7 +67,14 @@ impl Crawler {
         }
     }
 
-    fn succeed(&mut self, task: Task, landing: Option<Landing>, reply: Reply) {
+    fn succeed(&mut self, task: Task, landing: Option<Landing>, mut reply: Reply) {
+        // Where a handler has accepted an error status, its page has not been read yet.
+        if let (Content::Nothing, Some(response), Extent::Whole) =
+            (&reply.content, &reply.response, reply.extent)
+        {
+            let reader = Reader { plan: &self.plan, role: task.role, settings: task.settings() };
+            reply.content = Content::of(reader, response);
+        }
         let result = self.land(&task, landing);
         self.end(task, result, Some(reply));
     }

@@ -131,12 +131,14 @@ impl Crawler {
             None => {}
         }
         let waiting = self.frontier.change(id, now, |host| {
+            // Counted from the host's next turn, or a long delay would be spent on nothing but robots.txt.
+            let expires = host.pace.next_start().max(now) + lifetime;
             let origin = host.origin(url.origin());
             // Rules that have expired still beat knowing nothing.
             if !matches!((&origin.access, &access), (Access::Rules(_), Access::Closed(..))) {
                 origin.access = access;
             }
-            origin.expires = now + lifetime;
+            origin.expires = expires;
             std::mem::take(&mut origin.waiting)
         });
         waiting.into_iter().for_each(|task| self.frontier.push(task, now));

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Fetch, Response};
+use super::Response;
 use crate::address::WebUrl;
 use crate::config::Check;
 use crate::dedup::{Fingerprint, Merge};
@@ -10,12 +10,20 @@ use crate::extract::{Document, ExtractError, Fields, Form, Scope};
 use crate::page::{self, Outline, Wants};
 use crate::plan::{Login, Plan};
 use crate::record::{Fault, Reason};
-use crate::request::encode_form;
+use crate::request::{Settings, encode_form};
 use crate::robots::{self, Robots};
 use crate::sitemap::{self, Sitemap};
 use crate::task::{Purpose, Role};
 
 const CONTENT_SALT: u64 = 1;
+
+/// The job and the task that a body is read for.
+#[derive(Clone, Copy)]
+pub(crate) struct Reader<'a> {
+    pub plan: &'a Plan,
+    pub role: Role,
+    pub settings: &'a Settings,
+}
 
 pub(crate) enum Content {
     Nothing,
@@ -46,12 +54,12 @@ pub(crate) struct Findings {
 }
 
 impl Content {
-    pub(super) fn of(fetch: &Fetch, response: &Response) -> Self {
-        match fetch.purpose() {
-            Purpose::Robots => Self::Robots(Box::new(Robots::parse(&response.body, &fetch.plan.token))),
+    pub(crate) fn of(reader: Reader, response: &Response) -> Self {
+        match reader.role.purpose() {
+            Purpose::Robots => Self::Robots(Box::new(Robots::parse(&response.body, &reader.plan.token))),
             Purpose::Sitemap => Self::Sitemap(sitemap::parse(&response.body, &response.url)),
             Purpose::Probe => Self::Nothing,
-            Purpose::Page | Purpose::Detail | Purpose::Login => Self::Page(Findings::of(fetch, response)),
+            Purpose::Page | Purpose::Detail | Purpose::Login => Self::Page(Findings::of(reader, response)),
         }
     }
 }
@@ -64,8 +72,8 @@ impl From<ExtractError> for Fault {
 }
 
 impl Findings {
-    fn of(fetch: &Fetch, response: &Response) -> Box<Self> {
-        let plan = &*fetch.plan;
+    fn of(reader: Reader, response: &Response) -> Box<Self> {
+        let plan = reader.plan;
         let mut findings = Box::<Self>::default();
         let is_html = response.media.as_ref().is_some_and(|media| media.is_html());
         if let Some(encoding) = response.encoding {
@@ -85,15 +93,15 @@ impl Findings {
                 let text = response.text();
                 let base = findings.outline.base.clone().unwrap_or_else(|| response.url.clone());
                 let document = Document::new(&text, &base, encoding);
-                findings.fault = findings.read(fetch, response, &document, is_html).err().map(Fault::from);
+                findings.fault = findings.read(reader, response, &document, is_html).err().map(Fault::from);
             }
         }
         let mut robots_tags =
             response.headers.get_all("x-robots-tag").iter().filter_map(|value| value.to_str().ok());
         findings.outline.nofollow |=
             robots_tags.any(|value| robots::header_says_nofollow(value, &plan.token));
-        findings.outline.nofollow &= !(plan.config.ignore_robots || fetch.settings().ignore_robots);
-        let is_range_item = matches!(fetch.role, Role::RangeItem { .. });
+        findings.outline.nofollow &= !(plan.config.ignore_robots || reader.settings.ignore_robots);
+        let is_range_item = matches!(reader.role, Role::RangeItem { .. });
         if plan.config.merge.contains(&Merge::Content) || (is_range_item && plan.recipe.each.is_some()) {
             findings.content_key = Some(Fingerprint::of(&response.body, CONTENT_SALT));
         }
@@ -102,22 +110,22 @@ impl Findings {
 
     fn read(
         &mut self,
-        fetch: &Fetch,
+        reader: Reader,
         response: &Response,
         document: &Document,
         is_html: bool,
     ) -> Result<(), ExtractError> {
-        let (plan, root) = (&*fetch.plan, document.root());
+        let (plan, root) = (reader.plan, document.root());
         if let Some(login) = &plan.login {
-            self.read_login(login, fetch.purpose() == Purpose::Login, response, document, is_html)?;
+            self.read_login(login, reader.role.purpose() == Purpose::Login, response, document, is_html)?;
         }
-        if fetch.purpose() == Purpose::Login {
+        if reader.role.purpose() == Purpose::Login {
             return Ok(());
         }
         if plan.recipe.detail.is_some() {
             let detail = root.fields(&plan.recipe.detail_fields);
             self.detail = Some(detail.clone().map_err(Fault::from));
-            if fetch.purpose() == Purpose::Detail {
+            if reader.role.purpose() == Purpose::Detail {
                 return detail.map(drop);
             }
         }

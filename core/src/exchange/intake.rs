@@ -4,7 +4,7 @@ use bytes::Bytes;
 use http::Method;
 use http::header::{CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE};
 
-use super::{Content, Extent, Fetch, Head, Reply, Response};
+use super::{Content, Extent, Fetch, Head, Reader, Reply, Response};
 use crate::config::Size;
 use crate::page::{self, MediaType, SNIFF_BYTES};
 use crate::record::{Fault, Reason};
@@ -140,8 +140,10 @@ impl<'a> Intake<'a> {
         let encoding = text.map(|media| page::detect_encoding(&body, media, self.fetch.plan.encoding, &url));
         let response =
             Response { url, status: self.head.status, headers: self.head.headers, body, media, encoding };
+        let reader =
+            Reader { plan: &self.fetch.plan, role: self.fetch.role, settings: self.fetch.settings() };
         let content =
-            if is_read && self.is_success { Content::of(self.fetch, &response) } else { Content::Nothing };
+            if is_read && self.is_success { Content::of(reader, &response) } else { Content::Nothing };
         Reply { response: Some(Box::new(response)), fault, extent, content, was_redirected, freshness: None }
     }
 

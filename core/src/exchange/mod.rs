@@ -15,7 +15,7 @@ use bytes::Bytes;
 use encoding_rs::Encoding;
 use http::{HeaderMap, Method};
 
-pub(crate) use findings::{Content, Findings, is_filled};
+pub(crate) use findings::{Content, Findings, Reader, is_filled};
 pub use intake::Intake;
 
 use crate::address::{UrlError, WebUrl};
