@@ -2,6 +2,7 @@
 
 mod errand;
 mod lanes;
+mod recorder;
 mod sockets;
 mod spill;
 
@@ -17,6 +18,7 @@ use tokio::time::{Instant, Sleep};
 
 use errand::{Arrival, Errand};
 use lanes::Lanes;
+use recorder::Recorder;
 use sockets::KeptAlive;
 
 use crate::Error;
@@ -35,6 +37,10 @@ pub(crate) struct Engine {
     alarm: Pin<Box<Sleep>>,
     /// Whether pages cost enough to be worth spreading over the cores, whatever their scheme.
     are_pages_heavy: bool,
+    /// Only where the job has a cache or a WARC output.
+    recorder: Option<Recorder>,
+    /// The WARC records of tasks whose commits have not been stored yet.
+    archives: HashMap<TaskId, Vec<u8>>,
 }
 
 impl Engine {
@@ -52,8 +58,13 @@ impl Engine {
         let began = Instant::now();
         let mut crawler = Crawler::new(&config, setup)?;
         crate::input::add_cookies(&config, &mut crawler)?;
+        let recorder = Recorder::new(&config)?;
         Ok(Self {
-            are_pages_heavy: crawler.plan().parses_documents() || crawler.plan().records_links(),
+            are_pages_heavy: crawler.plan().parses_documents()
+                || crawler.plan().records_links()
+                || recorder.is_some(),
+            recorder,
+            archives: HashMap::new(),
             crawler,
             unread_bodies: None,
             notices,
@@ -73,6 +84,18 @@ impl Engine {
         self.flights.len()
     }
 
+    /// Names this run by a number that its resumes share, so that the cache compares pages with the run before.
+    pub fn set_run_id(&mut self, id: u64) {
+        if let Some(recorder) = &mut self.recorder {
+            recorder.run = id;
+        }
+    }
+
+    /// The WARC records of a task that has ended, as gzip members. Empty if no output is a WARC.
+    pub fn take_archive(&mut self, task: TaskId) -> Vec<u8> {
+        if self.archives.is_empty() { Vec::new() } else { self.archives.remove(&task).unwrap_or_default() }
+    }
+
     pub fn send(&mut self, fetch: Fetch) {
         let url = fetch.url();
         let index = self.lanes.pick(url.host(), self.are_pages_heavy || url.is_https());
@@ -82,7 +105,12 @@ impl Engine {
         let lane = self.lanes.get(index);
         lane.load += 1;
         let network = lane.network.clone();
-        self.flights.spawn_on(async move { (index, errand.run(&network).await) }, &lane.runtime);
+        match self.recorder.as_ref().and_then(|recorder| recorder.of(&errand)) {
+            None => self.flights.spawn_on(async move { (index, errand.run(&network).await) }, &lane.runtime),
+            Some(recorder) => self
+                .flights
+                .spawn_on(async move { (index, recorder.run(errand, &network).await) }, &lane.runtime),
+        };
     }
 
     /// Waits until replies have come and gives them to the crawler, or until that time. Safe to cancel.
@@ -114,6 +142,12 @@ impl Engine {
             self.are_pages_heavy |= arrival.was_coded;
             if let (Some(bodies), Some(body)) = (&mut self.unread_bodies, arrival.unread_body) {
                 bodies.insert(arrival.task, body);
+            }
+            if let Some(recorded) = arrival.recorded {
+                self.notices.extend(recorded.warning);
+                if !recorded.archive.is_empty() {
+                    self.archives.entry(arrival.task).or_default().extend(recorded.archive);
+                }
             }
             self.crawler.handle_reply(arrival.task, arrival.reply, Time::ZERO + (arrival.at - self.began));
         }

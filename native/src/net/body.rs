@@ -15,6 +15,15 @@ pub(crate) struct Body {
     decoder: Result<Option<Decoder>, String>,
     /// Whether only the end of the connection says where it ends.
     ends_at_close: bool,
+    /// If there is one, all that is read is copied to it.
+    pub tape: Option<Box<Tape>>,
+}
+
+/// A body as it was sent, content coding and all.
+#[derive(Default)]
+pub(crate) struct Tape {
+    pub bytes: Vec<u8>,
+    pub has_ended: bool,
 }
 
 impl Body {
@@ -24,7 +33,13 @@ impl Body {
             ends_at_close: !is_framed && response.version() < Version::HTTP_2,
             decoder: Decoder::new(headers),
             response,
+            tape: None,
         }
+    }
+
+    /// A body that was sent earlier, with these headers.
+    pub fn stored(as_sent: Bytes, headers: &HeaderMap) -> Self {
+        Self::new(http::Response::new(as_sent).into(), headers)
     }
 
     pub fn is_coded(&self) -> bool {
@@ -40,7 +55,12 @@ impl Body {
             {
                 return Ok(Some(piece));
             }
-            match (self.next_as_sent().await?, &mut self.decoder) {
+            let piece = self.next_as_sent().await?;
+            if let Some(tape) = &mut self.tape {
+                tape.bytes.extend_from_slice(piece.as_deref().unwrap_or_default());
+                tape.has_ended = piece.is_none();
+            }
+            match (piece, &mut self.decoder) {
                 (Some(piece), Ok(Some(decoder))) => decoder.feed(piece),
                 (None, Ok(Some(decoder))) if !decoder.is_at_end() => {
                     return Err(Fault::new(Reason::Truncated, "the compressed body stops short of its end"));

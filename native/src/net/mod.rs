@@ -17,7 +17,7 @@ use hashbrown::HashMap;
 use http::HeaderValue;
 use http::header::ACCEPT_ENCODING;
 
-pub(crate) use body::Body;
+pub(crate) use body::{Body, Tape};
 
 use crate::Error;
 
@@ -84,11 +84,9 @@ impl Network {
             keeps_alive,
         })?;
         let mut request = reqwest::Request::new(fetch.method.clone(), fetch.url().to_url());
-        fetch.headers.entry(ACCEPT_ENCODING).or_insert(HeaderValue::from_static(coding::ACCEPTED));
+        complete_headers(fetch);
         if !fetch.body.is_empty() {
             *request.body_mut() = Some(fetch.body.clone().into());
-        } else if matches!(fetch.method.as_str(), "POST" | "PUT" | "PATCH") {
-            fetch.headers.insert(http::header::CONTENT_LENGTH, 0.into());
         }
         *request.headers_mut() = std::mem::take(&mut fetch.headers);
         let mut response =
@@ -150,5 +148,13 @@ impl Network {
             None => builder.build(),
         };
         built.map_err(|error| format!("the proxy cannot be used: {}", fault::innermost(&error.without_url())))
+    }
+}
+
+/// Adds the headers that are the driver's business.
+pub(crate) fn complete_headers(fetch: &mut Fetch) {
+    fetch.headers.entry(ACCEPT_ENCODING).or_insert(HeaderValue::from_static(coding::ACCEPTED));
+    if !fetch.body.is_empty() || matches!(fetch.method.as_str(), "POST" | "PUT" | "PATCH") {
+        fetch.headers.insert(http::header::CONTENT_LENGTH, fetch.body.len().into());
     }
 }
