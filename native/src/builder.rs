@@ -7,7 +7,7 @@ use futures_util::stream::{BoxStream, StreamExt, TryStreamExt};
 
 use crate::engine::Engine;
 use crate::input::SeedFiles;
-use crate::store::Store;
+use crate::store::Opening;
 use crate::{Crawl, Error, Page, Spider};
 
 /// A crawl that has not started.
@@ -87,17 +87,17 @@ impl CrawlBuilder {
         futures_util::stream::once(async { self.start().map(of) }).try_flatten().boxed()
     }
 
-    /// Checks the job, reads its seed files and opens its outputs. Must be called on a tokio runtime.
+    /// Checks the job, reads its seed files, opens its outputs and restores its `state`.
+    ///
+    /// Must be called on a tokio runtime.
     pub fn start(self) -> Result<Crawl, Error> {
-        let Self { config, setup, requests, prints_records } = self;
+        let Self { config, mut setup, requests, prints_records } = self;
+        let mut opening = Opening::check(&config, &mut setup, prints_records)?;
         let mut engine = Engine::new(&config, setup)?;
-        let files = SeedFiles::open(&config)?;
-        let named_seeds = config.url.len() + config.sitemap.len() + requests.len();
-        for request in requests {
-            engine.crawler.add_request(request)?;
-        }
-        let mut tally = files.add_to(&mut engine.crawler, |_| Ok(()))?;
-        if named_seeds == 0 && tally.seeds == 0 {
+        let files = SeedFiles::open(&config, requests)?;
+        let kept_columns = files.kept_columns();
+        let mut tally = files.add_to(&mut engine.crawler, |crawler| opening.take_seeds(crawler))?;
+        if config.url.is_empty() && config.sitemap.is_empty() && tally.seeds == 0 {
             let why = tally
                 .complaints
                 .first()
@@ -105,7 +105,7 @@ impl CrawlBuilder {
             return Err(Error::Usage(format!("there is nothing to fetch: {why}")));
         }
         engine.notices.append(&mut tally.complaints);
-        let store = Store::open(&config, prints_records)?;
+        let store = opening.finish(&mut engine, kept_columns, tally.digests)?;
         Ok(Crawl::running(engine, store, tally.bad_lines))
     }
 }

@@ -15,6 +15,8 @@ const GRACE: Duration = Duration::from_secs(2);
 
 /// A crawl. It advances while its caller awaits it, so a slow caller slows the fetching.
 ///
+/// Dropping it stores all but the result that was handed over last, which a resume under `state` gives again.
+///
 /// ```no_run
 /// use dragline::{Crawl, StreamExt};
 ///
@@ -43,7 +45,7 @@ pub struct Crawl {
 enum Phase {
     Sending,
     Waiting(Option<Time>),
-    Closing,
+    Closing { is_finished: bool },
 }
 
 /// What a crawl has to tell next.
@@ -72,6 +74,7 @@ impl Crawl {
         engine.notices.reverse();
         Self {
             next_tick: engine.now() + TICK,
+            phase: if store.is_closed() { Phase::Closing { is_finished: true } } else { Phase::Sending },
             engine,
             store,
             control: Control::default(),
@@ -79,7 +82,6 @@ impl Crawl {
             lent: None,
             held: Vec::new(),
             stop_by: None,
-            phase: Phase::Sending,
         }
     }
 
@@ -103,7 +105,8 @@ impl Crawl {
     /// This is safe to cancel.
     pub async fn step(&mut self) -> Result<Option<Step<'_>>, Error> {
         if let Some(commit) = self.lent.take() {
-            self.store.push(commit);
+            let archived = commit.task.map(|task| self.engine.take_archive(task)).unwrap_or_default();
+            self.store.push(commit, archived);
         }
         loop {
             if let Some(message) = self.engine.notices.pop() {
@@ -114,7 +117,9 @@ impl Crawl {
             }
             if let Some(commit) = self.engine.crawler.poll_commit() {
                 // The caller may add requests to it.
-                self.phase = if let Phase::Closing = self.phase { Phase::Closing } else { Phase::Sending };
+                if let Phase::Waiting(_) = self.phase {
+                    self.phase = Phase::Sending;
+                }
                 return Ok(Some(Step::Commit(self.lent.insert(commit))));
             }
             if !self.held.is_empty() {
@@ -135,8 +140,8 @@ impl Crawl {
                         return Ok(Some(Step::Tick));
                     }
                 }
-                Phase::Closing => {
-                    self.store.checkpoint().await?;
+                Phase::Closing { is_finished } => {
+                    self.store.close(is_finished).await?;
                     return self
                         .engine
                         .crawler
@@ -158,14 +163,18 @@ impl Crawl {
         if self.control.is_stopped() {
             let now = self.engine.now();
             let is_over = self.engine.in_flight() == 0 || now >= *self.stop_by.get_or_insert(now + GRACE);
-            return if is_over { Phase::Closing } else { Phase::Waiting(None) };
+            return if is_over { Phase::Closing { is_finished: false } } else { Phase::Waiting(None) };
         }
         while !self.control.is_paused() {
             match self.engine.crawler.poll_action(self.engine.now()) {
                 Action::Fetch(fetch) if fetch.commit_first() => self.held.push(fetch),
                 Action::Fetch(fetch) => self.engine.send(fetch),
                 Action::Wait(until) => return Phase::Waiting(until),
-                Action::Done => return Phase::Closing,
+                Action::Done => {
+                    // A range that stopped short gets another chance with the next run.
+                    let is_finished = self.engine.crawler.failure().is_none() && self.stats().cut_short == 0;
+                    return Phase::Closing { is_finished };
+                }
             }
         }
         Phase::Waiting(None)

@@ -1,14 +1,17 @@
 //! What a job reads from this machine: seed lists, request files, cookies, job files and the environment.
 
+use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
+use std::rc::Rc;
 
 use dragline_core::cookies::parse_cookies_txt;
 use dragline_core::request::Settings;
 use dragline_core::seeds::{ListFormat, SeedList};
 use dragline_core::{Config, Crawler, Request};
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use serde::{Deserialize, Serialize};
 
 use crate::Error;
 
@@ -68,11 +71,51 @@ pub(crate) fn add_cookies(config: &Config, crawler: &mut Crawler) -> Result<(), 
     Ok(())
 }
 
-/// The seed files of a job, open and not yet read.
+/// Checksums of the seeds that a job's options only point at, so that a resume can tell whether they are the same.
+#[derive(Debug, Default, Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Digests {
+    list: u32,
+    requests: u32,
+    added: u32,
+}
+
+impl Digests {
+    /// What differs in `new`, each as a phrase.
+    pub fn conflicts(&self, new: &Self) -> Vec<String> {
+        let parts = [
+            (self.list != new.list, "the content of --urls has changed"),
+            (self.requests != new.requests, "the content of --requests has changed"),
+            (self.added != new.added, "the seed requests have changed"),
+        ];
+        parts.into_iter().filter(|(differs, _)| *differs).map(|(_, phrase)| phrase.to_owned()).collect()
+    }
+}
+
+fn digest_on(digest: u32, bytes: &[u8]) -> u32 {
+    let mut hasher = crc32fast::Hasher::new_with_initial(digest);
+    hasher.update(bytes);
+    hasher.finalize()
+}
+
+/// Sums up all that is read through it, since standard input cannot be read twice.
+struct Digesting<R>(R, Rc<Cell<u32>>);
+
+impl<R: Read> Read for Digesting<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.0.read(buffer)?;
+        self.1.update(|digest| digest_on(digest, &buffer[..count]));
+        Ok(count)
+    }
+}
+
+/// The seeds of a job beside those in its options: files that are open and not yet read, and a program's requests.
 pub(crate) struct SeedFiles<'a> {
     config: &'a Config,
     list: Option<SeedList<Box<dyn BufRead>>>,
     requests: Option<Box<dyn BufRead>>,
+    added: Vec<Request>,
+    list_digest: Rc<Cell<u32>>,
+    requests_digest: Rc<Cell<u32>>,
 }
 
 /// What reading the seed files came to.
@@ -81,6 +124,7 @@ pub(crate) struct Tally {
     pub seeds: u64,
     pub bad_lines: u64,
     pub complaints: Vec<String>,
+    pub digests: Digests,
 }
 
 impl Tally {
@@ -94,16 +138,22 @@ impl Tally {
 }
 
 impl<'a> SeedFiles<'a> {
-    pub fn open(config: &'a Config) -> Result<Self, Error> {
-        let open = |path: &Path| open_text(path).map(|text| Box::new(text) as Box<dyn BufRead>);
+    pub fn open(config: &'a Config, added: Vec<Request>) -> Result<Self, Error> {
+        let (list_digest, requests_digest) = Default::default();
+        let open = |path: &Path, digest: &Rc<Cell<u32>>| -> Result<Box<dyn BufRead>, Error> {
+            Ok(Box::new(BufReader::new(Digesting(open_text(path)?, digest.clone()))))
+        };
         let list = config.urls.as_deref().map(|path| {
             let format = ListFormat::of_file_name(&path.to_string_lossy());
-            SeedList::new(open(path)?, format).map_err(|cause| Error::reading(path, cause))
+            SeedList::new(open(path, &list_digest)?, format).map_err(|cause| Error::reading(path, cause))
         });
         Ok(Self {
             config,
             list: list.transpose()?,
-            requests: config.requests.as_deref().map(open).transpose()?,
+            requests: config.requests.as_deref().map(|path| open(path, &requests_digest)).transpose()?,
+            added,
+            list_digest,
+            requests_digest,
         })
     }
 
@@ -123,6 +173,15 @@ impl<'a> SeedFiles<'a> {
         mut between: impl FnMut(&mut Crawler) -> Result<(), Error>,
     ) -> Result<Tally, Error> {
         let (mut tally, columns) = (Tally::default(), self.kept_columns());
+        for request in self.added {
+            // Headers and cookies are left out: a token may well be renewed between two runs.
+            let identity = (&request.url, &request.settings.method, &request.settings.body);
+            let bytes = postcard::to_stdvec(&identity).expect("a request can be written to memory");
+            tally.digests.added = digest_on(tally.digests.added, &bytes);
+            crawler.add_request(request)?;
+            tally.seeds += 1;
+            between(crawler)?;
+        }
         if let (Some(list), Some(path)) = (self.list, &self.config.urls) {
             for entry in list {
                 let entry = entry.map_err(|cause| Error::reading(path, cause))?;
@@ -156,6 +215,7 @@ impl<'a> SeedFiles<'a> {
                 between(crawler)?;
             }
         }
+        (tally.digests.list, tally.digests.requests) = (self.list_digest.get(), self.requests_digest.get());
         Ok(tally)
     }
 }

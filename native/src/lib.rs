@@ -54,3 +54,4 @@ pub use input::read_job;
 pub use page::{Failure, Page};
 pub use selection::Selection;
 pub use spider::{Harvest, Spider};
+pub use store::StoredCrawl;

@@ -10,6 +10,7 @@ use crate::dedup::Fingerprint;
 use crate::frontier::Access;
 use crate::record::{Fault, Reason};
 use crate::robots::Robots;
+use crate::scope::PassedOver;
 use crate::task::{Role, Task, TaskId};
 
 /// The first pass over stored changes: which tasks have ended, and how.
@@ -96,6 +97,11 @@ impl Survey {
         self.status(task) == Status::Pending
     }
 
+    /// The tasks that have yet to end, in order.
+    pub fn pending(&self) -> impl Iterator<Item = TaskId> {
+        (0..self.tasks.len() as u64).map(TaskId).filter(|&task| self.is_pending(task))
+    }
+
     fn status(&self, task: TaskId) -> Status {
         self.tasks.get(task.0 as usize).copied().unwrap_or_default()
     }
@@ -126,6 +132,13 @@ impl Crawler {
             }
             other => self.learn(other),
         }
+    }
+
+    /// Settles the counters of a restored crawl that had finished, and will not be polled: what is pending is over budget.
+    pub fn conclude(&mut self) {
+        let why = if self.budget.is_spent() { PassedOver::MaxPages } else { PassedOver::MaxPagesPerHost };
+        let left = std::mem::take(&mut self.stats.pending);
+        self.stats.add_passed_over(why, left);
     }
 
     /// Applies a change that concerns no single task.

@@ -1,58 +1,77 @@
-//! Where commits go: the outputs, written on a thread of their own so that a slow one never stalls a request in flight.
+//! Where commits go: the outputs, and under `state` a journal that makes their lines exactly-once.
+//!
+//! [`Opening`] checks and opens it all. The [`Store`] that it gives hands commits to a thread of its own, so that a slow
+//! disk never stalls a request in flight.
 
-use std::fs::OpenOptions;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+mod history;
+mod journal;
+mod mend;
+mod opening;
+mod order;
+mod outputs;
+mod rules;
+mod sheet;
+mod targets;
+mod writer;
+
 use std::sync::mpsc;
+use std::thread::JoinHandle;
 
-use dragline_core::{Commit, Config};
+use dragline_core::Commit;
 use tokio::sync::watch;
+
+pub use history::StoredCrawl;
+pub(crate) use opening::Opening;
+use writer::{Batch, Progress, Then, Writer};
 
 use crate::Error;
 
-const BATCH_COMMITS: usize = 256;
-/// The crawl waits once the writer is this many batches behind.
-const MAX_BATCHES_BEHIND: u64 = 4;
-
-struct Output {
-    path: PathBuf,
-    file: Box<dyn Write + Send>,
-}
-
-/// How many batches the writer has finished, or why it stopped.
-type Progress = Result<u64, String>;
+const BATCH_BYTES: u64 = 256 << 10;
+/// The crawl waits once the writer is this far behind.
+const MAX_BYTES_BEHIND: u64 = 4 << 20;
 
 pub(crate) struct Store {
-    batch: Vec<Commit>,
+    batch: Vec<(Commit, Vec<u8>)>,
+    /// Running totals of about how many bytes have been pushed, handed to the writer, made durable and written.
+    pushed: u64,
     sent: u64,
-    batches: mpsc::Sender<Vec<Commit>>,
+    checkpointed: u64,
+    written: u64,
+    keeps_responses: bool,
+    /// Absent once the store is closed.
+    batches: Option<mpsc::Sender<Batch>>,
     progress: watch::Receiver<Progress>,
+    thread: Option<JoinHandle<()>>,
 }
 
 impl Store {
-    /// Checks and opens every output.
-    pub fn open(config: &Config, prints_records: bool) -> Result<Self, Error> {
-        let mut outputs =
-            config.output.iter().map(|path| open(path, config.overwrite)).collect::<Result<Vec<_>, _>>()?;
-        if prints_records && outputs.is_empty() {
-            outputs.push(Output { path: "standard output".into(), file: Box::new(io::stdout()) });
-        }
-        let ((batches, queue), (report, progress)) = (mpsc::channel::<Vec<Commit>>(), watch::channel(Ok(0)));
-        std::thread::spawn(move || {
-            for (batch, count) in queue.into_iter().zip(1..) {
-                let written = write(&mut outputs, &batch).map(|()| count).map_err(|error| error.to_string());
-                if report.send(written.clone()).is_err() || written.is_err() {
-                    break;
-                }
-            }
-        });
-        Ok(Self { batch: Vec::new(), sent: 0, batches, progress })
+    /// The store of a job that an earlier run has finished. It writes nothing.
+    fn finished() -> Self {
+        let (batch, pushed, sent, checkpointed, written, keeps_responses, batches, thread) =
+            Default::default();
+        let progress = watch::channel(Ok(u64::MAX)).1;
+        Self { batch, pushed, sent, checkpointed, written, keeps_responses, batches, progress, thread }
     }
 
-    /// Takes a commit without waiting.
-    pub fn push(&mut self, commit: Commit) {
-        self.batch.push(commit);
-        if self.batch.len() >= BATCH_COMMITS {
+    fn running(writer: Writer) -> Self {
+        let ((batches, queue), (report, progress)) = (mpsc::channel(), watch::channel(Ok(0)));
+        let mut store = Self::finished();
+        (store.keeps_responses, store.batches, store.progress) =
+            (writer.needs_responses(), Some(batches), progress);
+        store.thread = Some(std::thread::spawn(move || writer.run(&queue, &report)));
+        store
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.batches.is_none()
+    }
+
+    /// Takes a commit and the WARC members of its task, without waiting.
+    pub fn push(&mut self, mut commit: Commit, archived: Vec<u8>) {
+        commit.response.take_if(|_| !self.keeps_responses);
+        self.pushed += (weight(&commit) + archived.len()) as u64;
+        self.batch.push((commit, archived));
+        if self.pushed - self.sent >= BATCH_BYTES {
             self.flush();
         }
     }
@@ -60,47 +79,82 @@ impl Store {
     /// Sends what has been pushed on its way.
     pub fn flush(&mut self) {
         if !self.batch.is_empty() {
-            self.sent += 1;
-            // If the writer has stopped, the next wait tells why.
-            let _ = self.batches.send(std::mem::take(&mut self.batch));
+            self.send(Then::GoOn);
         }
     }
 
     /// Waits until the writer is near enough for the crawl to go on. Safe to cancel.
     pub async fn ready(&mut self) -> Result<(), Error> {
-        self.reach(self.sent.saturating_sub(MAX_BATCHES_BEHIND)).await
+        let mark = self.sent.saturating_sub(MAX_BYTES_BEHIND);
+        if self.written >= mark && self.progress.has_changed().is_ok_and(|has_changed| !has_changed) {
+            return Ok(());
+        }
+        self.reach(mark).await
     }
 
     /// Waits until all that has been pushed is stored. Safe to cancel.
     pub async fn checkpoint(&mut self) -> Result<(), Error> {
-        self.flush();
-        self.reach(self.sent).await
+        if self.checkpointed < self.pushed {
+            // It needs a mark of its own, even if its commits have gone ahead.
+            self.pushed += 1;
+            self.checkpointed = self.pushed;
+            self.send(Then::Checkpoint);
+        }
+        self.reach(self.checkpointed).await
     }
 
-    async fn reach(&mut self, count: u64) -> Result<(), Error> {
+    /// Stores all that has been pushed, and takes no more. Safe to cancel.
+    pub async fn close(&mut self, is_finished: bool) -> Result<(), Error> {
+        self.send(Then::Close { is_finished });
+        self.batches = None;
+        self.reach(u64::MAX).await
+    }
+
+    fn send(&mut self, then: Then) {
+        self.sent = self.pushed;
+        let batch = Batch { commits: std::mem::take(&mut self.batch), then, mark: self.sent };
+        // If the writer has stopped, the next wait tells why.
+        let _ = self.batches.as_ref().map(|batches| batches.send(batch));
+    }
+
+    async fn reach(&mut self, mark: u64) -> Result<(), Error> {
         let progress =
-            self.progress.wait_for(|progress| !progress.as_ref().is_ok_and(|&done| done < count)).await;
+            self.progress.wait_for(|progress| !progress.as_ref().is_ok_and(|&done| done < mark)).await;
         let progress =
             progress.map_or_else(|_| Err("the writer has stopped".to_owned()), |progress| progress.clone());
-        progress.map(drop).map_err(Error::Stopped)
+        self.written = progress.map_err(Error::Stopped)?;
+        Ok(())
     }
 }
 
-fn open(path: &Path, overwrite: bool) -> Result<Output, Error> {
-    if !overwrite && path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() > 0) {
-        return Err(Error::Usage(format!("{} is not empty; --overwrite replaces it", path.display())));
+/// A crawl that is dropped keeps its work, and its state is free for the next one at once.
+impl Drop for Store {
+    fn drop(&mut self) {
+        self.send(Then::Close { is_finished: false });
+        let _ = self.thread.take().map(JoinHandle::join);
     }
-    let file = OpenOptions::new().write(true).create(true).truncate(true).open(path);
-    Ok(Output { path: path.to_owned(), file: Box::new(file.map_err(|cause| Error::writing(path, cause))?) })
 }
 
-fn write(outputs: &mut [Output], batch: &[Commit]) -> Result<(), Error> {
-    let mut lines = Vec::with_capacity(batch.len() * 512);
-    for record in batch.iter().filter_map(|commit| commit.record.as_ref()) {
-        serde_json::to_writer(&mut lines, record).expect("a record is valid JSON");
-        lines.push(b'\n');
+/// About how many bytes of memory a commit holds.
+fn weight(commit: &Commit) -> usize {
+    use serde_json::Value;
+    fn of_value(value: &Value) -> usize {
+        size_of::<Value>()
+            + match value {
+                Value::String(text) => text.len(),
+                Value::Array(values) => values.iter().map(of_value).sum(),
+                Value::Object(fields) => fields.values().map(of_value).sum(),
+                _ => 0,
+            }
     }
-    outputs.iter_mut().try_for_each(|Output { path, file }| {
-        file.write_all(&lines).and_then(|()| file.flush()).map_err(|cause| Error::writing(path, cause))
-    })
+    let extras = commit.record.as_ref().map(|record| &record.extras);
+    let in_record =
+        extras.into_iter().flat_map(|extras| extras.fields.iter().chain(extras.rows.iter().flatten()));
+    let values =
+        commit.rows.iter().map(|row| &row.values).chain(in_record).flat_map(|fields| fields.values());
+    let parts = commit.changes.len() + extras.and_then(|extras| extras.links.as_ref()).map_or(0, Vec::len);
+    1024 + 128 * parts
+        + values.map(of_value).sum::<usize>()
+        + extras.and_then(|extras| extras.markdown.as_ref()).map_or(0, String::len)
+        + commit.response.as_ref().map_or(0, |response| response.body.len())
 }
