@@ -95,9 +95,14 @@ impl Robots {
 }
 
 impl Rule {
+    /// How specific it is: the bytes of its pattern, once escapes are unified.
+    pub fn length(&self) -> usize {
+        self.compiled.length()
+    }
+
     /// The longest rule wins, then `Allow`, then the earlier line.
     fn rank(&self) -> impl Ord + use<> {
-        (self.compiled.length(), self.allow, std::cmp::Reverse(self.line))
+        (self.length(), self.allow, std::cmp::Reverse(self.line))
     }
 }
 
