@@ -87,8 +87,8 @@ pub struct Scene {
     pub pages: Vec<Page>,
     /// The page that is being looked up.
     pub focus: Track<usize>,
-    /// For each kind, its bytes at the chosen error rate for a thousand URLs, ten thousand, and so on to a billion.
-    pub memory: Vec<(Phrase, [u64; 7])>,
+    /// For each kind, its bytes at the chosen error rate for no URLs, and by equal steps up to a billion.
+    pub memory: Vec<(Phrase, Vec<u64>)>,
 }
 
 /// A page of the site.
@@ -146,11 +146,9 @@ fn play(settings: &Settings) -> Result<Playthrough, ConfigError> {
     let mut scene = Scene { bits: Seen::new(sizing)?.bits().len() * 64, ..Scene::default() };
     scene.pages = (0..PAGES).map(|page| page_at(&address(page), sizing)).collect::<Result<_, _>>()?;
     for (name, label) in KINDS {
-        let (kind, mut bytes) = (name.parse().map_err(ConfigError)?, [0; 7]);
-        for (bytes, urls) in bytes.iter_mut().zip((3..).map(|power| 10u64.pow(power))) {
-            *bytes = Sizing::new(kind, urls, config.error_rate)?.bytes(urls);
-        }
-        scene.memory.push((label, bytes));
+        let kind = name.parse().map_err(ConfigError)?;
+        let bytes = |urls| Ok(Sizing::new(kind, urls, config.error_rate)?.bytes(urls));
+        scene.memory.push((label, (0..=100).map(|step| bytes(step * 10_000_000)).collect::<Result<_, _>>()?));
     }
 
     let mut script = Script::new(settings, &run.events);

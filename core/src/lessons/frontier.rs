@@ -317,8 +317,8 @@ fn narrate(event: &Event, script: &mut Script, scene: &mut Scene) {
             say!(
                 script,
                 Plain,
-                "`{name}` is at the front of the queue. Fetch it, and read its links.",
-                "`{name}` 排在队首：抓取它，读出其中的链接。"
+                "Take `{name}` from the front of the queue, fetch it, and read its links.",
+                "从队首取出 `{name}`，抓取它，读出其中的链接。"
             );
             (url, &None, Some(State::Fetched(script.counts[0])))
         }
