@@ -59,9 +59,9 @@ impl Name {
                 EXTENSIONS.iter().find(|(known, _)| *known == essence).map_or("bin", |(_, it)| it)
             }
         };
-        let mut name = Self::new(record, extension, extension);
-        name.is_exact &= extension != "md" || !beside_markdown;
-        name
+        let extension =
+            if beside_markdown && extension.eq_ignore_ascii_case("md") { "txt" } else { extension };
+        Self::new(record, extension, extension)
     }
 
     pub fn of_markdown(record: &Record) -> Self {
@@ -195,4 +195,91 @@ fn is_device(name: &str) -> bool {
     let number = base.strip_prefix("com").or(base.strip_prefix("lpt"));
     ["con", "prn", "aux", "nul"].contains(&&*base)
         || number.is_some_and(|number| number.chars().count() == 1 && number.chars().all(char::is_numeric))
+}
+
+#[cfg(test)]
+mod tests {
+    use hashbrown::{HashMap, HashSet};
+
+    use super::*;
+
+    fn record(url: &str, content_type: &str) -> Record {
+        let json = serde_json::json!({"url": url, "final_url": url, "outcome": "ok", "content_type": content_type, "encoding": "GBK"});
+        serde_json::from_value(json).unwrap()
+    }
+
+    fn path(name: &Name) -> String {
+        format!("{}/{}", name.folders.join("/"), name.file())
+    }
+
+    #[test]
+    fn names_read_like_their_urls() {
+        for (url, content_type, expected) in [
+            ("https://h.org/", "text/html", "h.org/index.html"),
+            ("http://h.org/3.11/a.html", "text/html", "h.org+80/3.11/a.html"),
+            ("https://h.org:8443/docs/intro", "text/html", "h.org+8443+tls/docs/intro_.html"),
+            ("https://h.org/新闻/今天.pdf", "application/pdf", "h.org/新闻/今天.pdf"),
+            ("https://h.org/logo", "image/png", "h.org/logo_.png"),
+            ("https://h.org/get.php", "application/pdf", "h.org/get.php_.pdf"),
+            ("https://h.org/Vec.html", "text/html", "h.org/Vec~*.html"),
+            ("https://h.org/s?q=%D6%D0%CE%C4&p=2", "text/html", "h.org/s_q=中文_p=2~*.html"),
+            ("https://h.org/..%2F..%2Fetc/nul.txt", "text/plain", "h.org/_.._.._etc/_nul~*.txt"),
+        ] {
+            let mut found = path(&Name::of_body(&record(url, content_type), false));
+            if let Some(tag) = found.find('~') {
+                found.replace_range(tag + 1..tag + 9, "*");
+            }
+            assert_eq!(found, expected);
+        }
+        assert_eq!(path(&Name::of_markdown(&record("https://h.org/a/b.html", "text/html"))), "h.org/a/b.md");
+    }
+
+    #[test]
+    fn names_are_portable_and_distinct_on_a_file_system_that_folds_case_and_accents() {
+        let long = "长".repeat(70);
+        let pieces = [
+            "a", "A", "/", "/", "/", ".", "_", "~", "?", "index", ".html", ".HTML", ".md", ".txt", "%2F",
+            "%5C", "%00", "%20", "%2e", "%FF", "é", "e\u{301}", "\u{f900}", "\u{8c48}", "\u{212a}", "k",
+            "con", "COM¹", ":", "*", "=", "%3D", &long,
+        ];
+        let hosts = [
+            "https://h",
+            "http://h",
+            "https://h:80",
+            "http://h:443",
+            "https://h.",
+            "https://aux.h",
+            "http://[::1]",
+        ];
+        let mut random = fastrand::Rng::with_seed(5);
+        let (mut files, mut folders) = (HashMap::new(), HashSet::new());
+        for _ in 0..20_000 {
+            let target: String =
+                (0..random.usize(..7)).map(|_| pieces[random.usize(..pieces.len())]).collect();
+            let url =
+                format!("{}/{target}", hosts[random.usize(..hosts.len()).saturating_sub(random.usize(..9))]);
+            let page = record(&url, ["text/html", "text/plain"][random.usize(..2)]);
+            for (name, is_markdown) in [(Name::of_body(&page, true), false), (Name::of_markdown(&page), true)]
+            {
+                let path = path(&name);
+                assert!(path.len() + name.file_for(b"").len() - name.file().len() <= 220, "{path}");
+                for part in path.split('/') {
+                    let is_odd = part.contains(|c: char| c.is_control() || "<>:\"\\|?* ".contains(c));
+                    assert!(
+                        !(is_odd
+                            || part.is_empty()
+                            || part.starts_with('.')
+                            || part.ends_with('.')
+                            || is_device(part)),
+                        "{path}"
+                    );
+                }
+                let folded = path.to_lowercase().replace("e\u{301}", "é").replace('\u{f900}', "\u{8c48}");
+                folders.extend(folded.match_indices('/').map(|(at, _)| folded[..at].to_owned()));
+                let owner = (name.key, is_markdown);
+                assert_eq!(*files.entry(folded).or_insert_with(|| owner.clone()), owner, "{path}");
+            }
+        }
+        assert_eq!(files.keys().find(|file| folders.contains(*file)), None);
+    }
 }
