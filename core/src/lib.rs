@@ -14,6 +14,7 @@ pub mod dedup;
 pub mod demo;
 pub mod event;
 mod exchange;
+pub mod explain;
 pub mod extract;
 mod frontier;
 mod handler;

@@ -71,6 +71,12 @@ pub(crate) fn add_cookies(config: &Config, crawler: &mut Crawler) -> Result<(), 
     Ok(())
 }
 
+/// A checksum of the cookie file, if it is one that can be read again.
+pub(crate) fn cookies_digest(config: &Config) -> Option<u32> {
+    let path = config.cookies.as_ref().filter(|path| path.is_file())?;
+    std::fs::read(path).ok().map(|bytes| crc32fast::hash(&bytes))
+}
+
 /// Checksums of the seeds that a job's options only point at, so that a resume can tell whether they are the same.
 #[derive(Debug, Default, Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Digests {

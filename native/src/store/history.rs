@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use dragline_core::commit::Change;
-use dragline_core::{Config, Mode, Survey, TaskId};
+use dragline_core::{Survey, TaskId};
 
 use super::journal::{Entry, Journal};
 use super::outputs::Provisional;
@@ -25,6 +25,7 @@ pub(super) struct History {
     /// The files whose drafts may not have been renamed yet.
     pub replacing: Vec<usize>,
     pub is_finished: bool,
+    pub cookie_file: Option<u32>,
 }
 
 impl History {
@@ -49,6 +50,7 @@ impl History {
                 self.replacing.push(file);
             }
             Entry::Finished => self.is_finished = true,
+            Entry::CookieFile(digest) => self.cookie_file = Some(digest),
         }
     }
 
@@ -58,25 +60,20 @@ impl History {
 }
 
 /// A state folder, open for reading. A crawl may be using it meanwhile.
-pub struct StoredCrawl {
+pub(crate) struct StoredCrawl {
     journal: Journal,
-    /// The job's rules and budgets. Its other options are not stored, and have their defaults.
-    pub config: Config,
-    /// Whether it follows links.
-    pub mode: Mode,
-    /// Whether it has done all that its budgets allow.
+    pub rules: Rules,
     pub is_finished: bool,
 }
 
 impl StoredCrawl {
-    /// Opens and checks a state folder.
-    pub fn open(folder: impl AsRef<Path>) -> Result<Self, Error> {
-        let mut journal = Journal::peek(folder.as_ref())?;
+    pub fn open(folder: &Path) -> Result<Self, Error> {
+        let mut journal = Journal::peek(folder)?;
         let History { rules, is_finished, survey, .. } = History::read(&mut journal)?;
-        let rules = rules.filter(|_| survey.is_seeded()).ok_or_else(|| {
-            Error::Usage(format!("the crawl in {} has not begun", folder.as_ref().display()))
-        })?;
-        Ok(Self { journal, config: rules.config()?, mode: rules.mode, is_finished })
+        let rules = rules
+            .filter(|_| survey.is_seeded())
+            .ok_or_else(|| Error::Usage(format!("the crawl in {} has not begun", folder.display())))?;
+        Ok(Self { journal, rules, is_finished })
     }
 
     /// Gives every stored change, oldest first.

@@ -45,6 +45,8 @@ pub(super) enum Entry {
     Replacing(usize),
     /// Nothing is left to do within the budgets.
     Finished,
+    /// A cookie file with this checksum came into use. Its cookies win over those stored before.
+    CookieFile(u32),
 }
 
 pub(super) struct Journal {

@@ -20,7 +20,7 @@ use std::thread::JoinHandle;
 use dragline_core::Commit;
 use tokio::sync::watch;
 
-pub use history::StoredCrawl;
+pub(crate) use history::StoredCrawl;
 pub(crate) use opening::Opening;
 use writer::{Batch, Progress, Then, Writer};
 

@@ -20,7 +20,7 @@ use super::{Store, mend};
 use crate::Error;
 use crate::archive::Folders;
 use crate::engine::Engine;
-use crate::input::Digests;
+use crate::input::{Digests, add_cookies, cookies_digest};
 
 const SPOOL_NAME: &str = "ordered";
 /// Seeds are stored in frames of about this size.
@@ -125,6 +125,9 @@ impl<'a> Opening<'a> {
             let run_id = fastrand::u64(..);
             journal.add(&Entry::Change(Change::Seeded));
             journal.add(&Entry::Began { run_id, seeds });
+            cookies_digest(self.config)
+                .into_iter()
+                .for_each(|digest| journal.add(&Entry::CookieFile(digest)));
             journal.commit()?;
             engine.set_run_id(run_id);
         }
@@ -145,11 +148,7 @@ impl<'a> Opening<'a> {
         let is_over =
             history.is_finished && reopened.is_empty() && history.rules.as_ref() == Some(&self.rules);
         self.check_files(&history, history.is_finished && !is_over)?;
-        journal.read(|entry| {
-            if let Entry::Change(change) = entry {
-                engine.crawler.restore(&history.survey, change);
-            }
-        })?;
+        self.restore(&history, &mut journal, &mut engine.crawler)?;
         engine.set_run_id(history.run_id);
         if self.config.overwrite {
             let folder = self.folder().display();
@@ -177,6 +176,24 @@ impl<'a> Opening<'a> {
             outputs.keep_order(Order::new(spool, Pending(history.survey.pending().collect()), is_owed)?);
         }
         Ok(Some(Writer::new(outputs, folders, Some(journal))))
+    }
+
+    /// A cookie file takes effect at the point of the history at which it was first given: it may be the fresh login
+    /// that replaces a stored session, or the old one that the site has renewed since.
+    fn restore(&self, history: &History, journal: &mut Journal, crawler: &mut Crawler) -> Result<(), Error> {
+        let (given, mut loaded) = (cookies_digest(self.config), Ok(()));
+        journal.read(|entry| match entry {
+            Entry::Change(change) => crawler.restore(&history.survey, change),
+            Entry::CookieFile(digest) if Some(digest) == given => loaded = add_cookies(self.config, crawler),
+            _ => {}
+        })?;
+        match given.filter(|_| given != history.cookie_file) {
+            Some(digest) => {
+                journal.add(&Entry::CookieFile(digest));
+                add_cookies(self.config, crawler)
+            }
+            None => loaded,
+        }
     }
 
     fn check_files(&self, history: &History, is_exact: bool) -> Result<(), Error> {
