@@ -34,9 +34,9 @@ pub struct Inquiry {
     map: Map,
     source: Source,
     is_seed: bool,
-    /// From records that list their links: whether there are any, and the first page that links to the URL.
+    /// From records that list their links: whether there are any, and the shallowest page that links to the URL.
     has_links: bool,
-    linker: Option<WebUrl>,
+    linker: Option<(u32, WebUrl)>,
 }
 
 /// Where the knowledge of a crawl comes from.
@@ -87,8 +87,9 @@ impl Inquiry {
         self.has_links |= record.extras.links.is_some();
         let is_the_url =
             |link: &str| self.map.is_same_text(link.split('#').next().unwrap_or(link), &self.url);
-        if self.linker.is_none() && record.extras.links.iter().flatten().any(|link| is_the_url(&link.url)) {
-            self.linker = Some(record.final_url.clone());
+        let is_nearer = self.linker.as_ref().is_none_or(|(depth, _)| record.depth < *depth);
+        if is_nearer && record.extras.links.iter().flatten().any(|link| is_the_url(&link.url)) {
+            self.linker = Some((record.depth, record.final_url.clone()));
         }
         self.map.note_record(record, &self.url);
     }
@@ -144,14 +145,14 @@ impl Inquiry {
     fn of_unknown(&self) -> Explanation {
         let ruling = self.rules.as_ref().map(|rules| match self.is_seed {
             true => "It is a seed, so no filter applies to it.".to_owned(),
-            false => rules.on_link_to(&self.url),
+            false => rules.on_link_to(&self.url, self.linker.as_ref().map(|(depth, _)| depth + 1)),
         });
         if self.source == Source::Rules {
             let notes = vec!["No request was made, so robots.txt has not been consulted.".to_owned()];
             return Explanation { verdict: ruling.unwrap_or_default(), notes, ..Explanation::default() };
         }
         let mut notes: Vec<String> = ruling.into_iter().collect();
-        if let Some(linker) = &self.linker {
+        if let Some((_, linker)) = &self.linker {
             if self.rules.is_none() {
                 notes.push("--job or --state would tell which rule stopped it.".to_owned());
             }

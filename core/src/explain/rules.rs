@@ -36,10 +36,11 @@ impl Rules {
         })
     }
 
-    /// What would become of a link to this URL, as a sentence.
-    pub fn on_link_to(&self, url: &WebUrl) -> String {
+    /// What would become of a link to this URL, at this depth if that is known, as a sentence.
+    pub fn on_link_to(&self, url: &WebUrl, depth: Option<u32>) -> String {
         let config = &self.config;
-        match self.bounds.judge(url.as_str()) {
+        let is_too_deep = depth.zip(config.depth).is_some_and(|(depth, limit)| depth > limit);
+        match self.bounds.judge(url.as_str()).and(if is_too_deep { Err(PassedOver::Depth) } else { Ok(()) }) {
             Err(PassedOver::OutOfScope) if config.check.contains(&Check::External) => {
                 let cause = self.cause(PassedOver::OutOfScope, url);
                 return format!("A link to it would be tested and not followed: {cause}.");

@@ -22,8 +22,8 @@ fn says(space: &Workspace, url: &str, evidence: &[&str], expected: &str) {
 #[test]
 fn a_state_and_a_records_file_tell_each_fate() {
     let (site, space) = (site(), Workspace::default());
-    space.write("job.toml", format!("url = '{}'\nexclude = 'zip$'\ndepth = 2\nlinks = true", site.url("/")));
-    space.run(&["crawl", "--job", "job.toml", "--state", "state", "-o", "out.jsonl"]).exits(0);
+    space.write("job.toml", format!("url = '{}'\nexclude = 'zip$'\ndepth = 2", site.url("/")));
+    space.run(&["crawl", "--job", "job.toml", "--links", "--state", "state", "-o", "out.jsonl"]).exits(0);
     space.write("out.jsonl", space.read("out.jsonl") + "{\"url\":\"ht");
     let requests = site.hits().len();
     let (state, records) = (["--state", "state"], ["--from", "out.jsonl", "--job", "job.toml"]);
@@ -36,7 +36,7 @@ fn a_state_and_a_records_file_tell_each_fate() {
         says("/gone", "failed (http_status): the server answered 404");
         says("/private", "Disallow: /private");
         says("/a.zip", "--exclude `zip$`");
-        says("/docs/deep", "--depth 2");
+        says("/docs/deep", "beyond --depth 2");
         says("/docs/deep", &path);
         says("/Docs/install/", &format!("Known URLs like it:\n  {} (ok)", site.url("/docs/install")));
     }
