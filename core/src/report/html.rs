@@ -211,6 +211,10 @@ impl Writer<'_> {
         targets.sort_by_key(|target| target.problem);
         let full = |out: &mut String, target: &&Target| {
             write!(out, "{} <bdi>{}", Linked(self.address(&target.url)), linked_from(target))?;
+            if let Some(source) = target.sources.first() {
+                let lead = if target.sources.len() == 1 { ":" } else { ", such as" };
+                write!(out, "{lead} {}", self.address(source.page))?;
+            }
             if target.problem != Problem::NotRequested {
                 write!(out, "; {}", Escaped(target.message))?;
             }

@@ -119,8 +119,13 @@ impl Folder {
         let mut folders = Vec::new();
         for path in &paths {
             // Windows flushes only a file that is open for writing.
-            let file = File::options().read(true).write(cfg!(windows)).open(path);
-            file.and_then(|file| file.sync_data()).map_err(|cause| Error::writing(path, cause))?;
+            match File::options().read(true).write(cfg!(windows)).open(path) {
+                // Another program may take files away as they come.
+                Err(cause) if cause.kind() == ErrorKind::NotFound => continue,
+                file => {
+                    file.and_then(|file| file.sync_data()).map_err(|cause| Error::writing(path, cause))?
+                }
+            }
             folders.extend(path.ancestors().skip(1).take_while(|folder| folder.starts_with(&self.root)));
         }
         folders.sort_unstable();

@@ -58,7 +58,7 @@ pub fn run(args: &Args) -> Result<(), Error> {
         [report.records(), report.broken.len(), links, report.untested.len()]
             .map(|count| grouped(count as u64));
     say(&format!(
-        "Records: {records}. Broken targets: {broken}. Links to them: {links}. Not tested: {untested}."
+        "Records: {records}. Broken targets and fragments: {broken}. Links to them: {links}. Not tested: {untested}."
     ));
     if !report.knows_links() {
         say(
