@@ -171,6 +171,13 @@ pub enum Change {
         /// A count for each field, in the job's order.
         counts: Vec<u64>,
     },
+    /// A worker's task was redirected, and goes back to the shared queue.
+    Moved {
+        /// The dedup key of the redirect's target.
+        key: Fingerprint,
+        /// The task.
+        task: Task,
+    },
 }
 
 /// Free-form JSON inside a binary format, which cannot describe it by itself.

@@ -52,16 +52,27 @@ pub(crate) enum Role {
     },
     LoginForm,
     LoginSubmit,
+    /// In a shared crawl: a closed range from this index on. It is never requested itself.
+    RestOfRange {
+        range: u32,
+        index: u64,
+    },
+    /// In a shared crawl: an ID of an open range, about so many IDs after the last hit.
+    SharedRangeItem {
+        range: u32,
+        index: u64,
+        undecided: u32,
+    },
 }
 
 impl Role {
     pub(crate) fn purpose(self) -> Purpose {
         match self {
-            Self::Page | Self::RangeItem { .. } => Purpose::Page,
+            Self::Page | Self::RangeItem { .. } | Self::SharedRangeItem { .. } => Purpose::Page,
             Self::Detail => Purpose::Detail,
             Self::Probe => Purpose::Probe,
             Self::Robots => Purpose::Robots,
-            Self::SitemapsOfSite | Self::Sitemap { .. } => Purpose::Sitemap,
+            Self::SitemapsOfSite | Self::Sitemap { .. } | Self::RestOfRange { .. } => Purpose::Sitemap,
             Self::LoginForm | Self::LoginSubmit => Purpose::Login,
         }
     }
@@ -69,6 +80,14 @@ impl Role {
     /// Whether it always ends in a record, and counts against the page budgets.
     pub(crate) fn is_counted(self) -> bool {
         matches!(self.purpose(), Purpose::Page | Purpose::Detail | Purpose::Probe)
+    }
+
+    /// The range that it is an ID of.
+    pub(crate) fn range(self) -> Option<u32> {
+        match self {
+            Self::RangeItem { range, .. } | Self::SharedRangeItem { range, .. } => Some(range),
+            _ => None,
+        }
     }
 
     /// Whether other tasks wait for it.

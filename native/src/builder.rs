@@ -5,6 +5,7 @@ use std::sync::Arc;
 use dragline_core::{Config, Handler, Mode, Request, Setup, Verbosity};
 use futures_util::stream::{BoxStream, StreamExt, TryStreamExt};
 
+use crate::cluster::Worker;
 use crate::engine::Engine;
 use crate::input::SeedFiles;
 use crate::store::Opening;
@@ -93,10 +94,17 @@ impl CrawlBuilder {
     pub fn start(self) -> Result<Crawl, Error> {
         let Self { config, mut setup, requests, prints_records } = self;
         let mut opening = Opening::check(&config, &mut setup, prints_records)?;
+        let mode = setup.mode;
+        setup.shared = config.redis.is_some();
+        setup.journal |= setup.shared;
         let mut engine = Engine::new(&config, setup)?;
         let files = SeedFiles::open(&config, requests)?;
         let kept_columns = files.kept_columns();
-        let mut tally = files.add_to(&mut engine.crawler, |crawler| opening.take_seeds(crawler))?;
+        let mut worker = Worker::connect(&config, mode)?;
+        let mut tally = files.add_to(&mut engine.crawler, |crawler| match &mut worker {
+            Some(worker) => worker.take_seeds(crawler),
+            None => opening.take_seeds(crawler),
+        })?;
         if config.url.is_empty() && config.sitemap.is_empty() && tally.seeds == 0 {
             let why = tally
                 .complaints
@@ -105,7 +113,10 @@ impl CrawlBuilder {
             return Err(Error::Usage(format!("there is nothing to fetch: {why}")));
         }
         engine.notices.append(&mut tally.complaints);
+        if let Some(worker) = &mut worker {
+            worker.finish_seeds(&mut engine.crawler, &kept_columns, &tally.digests)?;
+        }
         let store = opening.finish(&mut engine, kept_columns, tally.digests)?;
-        Ok(Crawl::running(engine, store, tally.bad_lines))
+        Ok(Crawl::running(engine, store, worker, tally.bad_lines))
     }
 }

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use dragline_core::{Action, Commit, Config, Crawler, Event, EventKind, Fetch, Stats, Time};
+use dragline_core::{Action, Commit, Config, Crawler, Event, EventKind, Fault, Fetch, Reason, Stats, Time};
 use futures_util::stream::{BoxStream, StreamExt};
 
+use crate::cluster::Worker;
 use crate::engine::Engine;
 use crate::store::Store;
 use crate::{Control, CrawlBuilder, Error, Page};
@@ -30,6 +31,8 @@ const GRACE: Duration = Duration::from_secs(2);
 pub struct Crawl {
     engine: Engine,
     store: Store,
+    /// Present where the crawl is shared through Redis. Commits then reach the store once Redis has them.
+    worker: Option<Worker>,
     control: Control,
     bad_lines: u64,
     /// The commit that the caller is looking at. It is stored when they come back, so a crash in between repeats it.
@@ -70,13 +73,14 @@ impl Crawl {
         Self::builder(Config::default()).seed(seed)
     }
 
-    pub(crate) fn running(mut engine: Engine, store: Store, bad_lines: u64) -> Self {
+    pub(crate) fn running(mut engine: Engine, store: Store, worker: Option<Worker>, bad_lines: u64) -> Self {
         engine.notices.reverse();
         Self {
             next_tick: engine.now() + TICK,
             phase: if store.is_closed() { Phase::Closing { is_finished: true } } else { Phase::Sending },
             engine,
             store,
+            worker,
             control: Control::default(),
             bad_lines,
             lent: None,
@@ -92,7 +96,9 @@ impl Crawl {
 
     /// The counters as they stand.
     pub fn stats(&self) -> Stats {
-        self.engine.crawler.stats()
+        let mut stats = self.engine.crawler.stats();
+        self.worker.iter().for_each(|worker| worker.count_into(&mut stats));
+        stats
     }
 
     /// How many lines of the seed files could not be used.
@@ -106,7 +112,10 @@ impl Crawl {
     pub async fn step(&mut self) -> Result<Option<Step<'_>>, Error> {
         if let Some(commit) = self.lent.take() {
             let archived = commit.task.map(|task| self.engine.take_archive(task)).unwrap_or_default();
-            self.store.push(commit, archived);
+            match &mut self.worker {
+                Some(worker) => worker.push(commit, archived),
+                None => self.store.push(commit, archived),
+            }
         }
         loop {
             if let Some(message) = self.engine.notices.pop() {
@@ -123,8 +132,7 @@ impl Crawl {
                 return Ok(Some(Step::Commit(self.lent.insert(commit))));
             }
             if !self.held.is_empty() {
-                self.store.checkpoint().await?;
-                self.held.drain(..).for_each(|fetch| self.engine.send(fetch));
+                self.release_held().await?;
             }
             match self.phase {
                 Phase::Sending => {
@@ -132,7 +140,7 @@ impl Crawl {
                     self.phase = self.send();
                 }
                 Phase::Waiting(until) => {
-                    self.engine.wait(Some(until.unwrap_or(Time::NEVER).min(self.next_tick))).await;
+                    self.wait(until.unwrap_or(Time::NEVER).min(self.next_tick)).await?;
                     self.phase = Phase::Sending;
                     if self.engine.now() >= self.next_tick {
                         self.next_tick = self.engine.now() + TICK;
@@ -141,6 +149,7 @@ impl Crawl {
                     }
                 }
                 Phase::Closing { is_finished } => {
+                    self.worker.iter_mut().for_each(Worker::leave);
                     self.store.close(is_finished).await?;
                     return self
                         .engine
@@ -158,15 +167,67 @@ impl Crawl {
         Ok(self.stats())
     }
 
+    /// Sends the requests that waited for their commits, once those are stored.
+    async fn release_held(&mut self) -> Result<(), Error> {
+        let now = self.engine.now();
+        match &self.worker {
+            None => self.store.checkpoint().await?,
+            Some(worker) if worker.is_outside() => {
+                for fetch in self.held.drain(..) {
+                    let fault = Fault::new(Reason::Connect, "the lease ended first").lasting();
+                    self.engine.crawler.handle_reply(fetch.task(), fault.into(), now);
+                }
+                self.phase = Phase::Sending;
+            }
+            Some(worker) if worker.is_settled() && worker.may_send(now) => {}
+            Some(_) => return Ok(()),
+        }
+        self.held.drain(..).for_each(|fetch| self.engine.send(fetch));
+        Ok(())
+    }
+
+    /// Waits for replies, for Redis, or until that time.
+    async fn wait(&mut self, until: Time) -> Result<(), Error> {
+        let Some(worker) = &mut self.worker else {
+            self.engine.wait(Some(until)).await;
+            return Ok(());
+        };
+        let now = self.engine.now();
+        let next_turn = worker.begin_turn(&mut self.engine.crawler, now);
+        tokio::select! {
+            () = self.engine.wait(Some(until.min(next_turn.unwrap_or(Time::NEVER)))) => {}
+            answer = worker.answered() => {
+                let now = self.engine.now();
+                for (commit, archived) in worker.end_turn(answer, &mut self.engine.crawler, now)? {
+                    self.store.push(commit, archived);
+                }
+                self.engine.notices.append(&mut worker.notices);
+            }
+        }
+        Ok(())
+    }
+
     /// Sends all that may be sent now.
     fn send(&mut self) -> Phase {
+        let is_idle = self.worker.as_ref().is_none_or(Worker::is_idle);
+        if is_idle && self.worker.as_ref().is_some_and(Worker::is_finished) {
+            return Phase::Closing { is_finished: true };
+        }
+        // More commits would keep a worker's held requests waiting for ever.
+        let is_holding = self.worker.is_some() && !self.held.is_empty();
         if self.control.is_stopped() {
             let now = self.engine.now();
-            let is_over = self.engine.in_flight() == 0 || now >= *self.stop_by.get_or_insert(now + GRACE);
+            let is_over = (self.engine.in_flight() == 0 && is_idle && !is_holding)
+                || now >= *self.stop_by.get_or_insert(now + GRACE);
             return if is_over { Phase::Closing { is_finished: false } } else { Phase::Waiting(None) };
         }
-        while !self.control.is_paused() {
-            match self.engine.crawler.poll_action(self.engine.now()) {
+        while !self.control.is_paused() && !is_holding {
+            let now = self.engine.now();
+            if self.worker.as_ref().is_some_and(|worker| !worker.may_send(now)) {
+                break;
+            }
+            match self.engine.crawler.poll_action(now) {
+                Action::Done if self.worker.is_some() && self.engine.crawler.failure().is_none() => break,
                 Action::Fetch(fetch) if fetch.commit_first() => self.held.push(fetch),
                 Action::Fetch(fetch) => self.engine.send(fetch),
                 Action::Wait(until) => return Phase::Waiting(until),

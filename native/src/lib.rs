@@ -23,6 +23,7 @@ mod archive;
 mod builder;
 mod cache;
 mod client;
+mod cluster;
 mod control;
 mod crawl;
 mod demo;
@@ -47,6 +48,7 @@ pub use {encoding_rs, http};
 
 pub use builder::CrawlBuilder;
 pub use client::{Client, Download};
+pub use cluster::{JobStatus, SharedJob, WorkerStatus};
 pub use control::Control;
 pub use crawl::{Crawl, Step};
 pub use demo::Demo;

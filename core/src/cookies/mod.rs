@@ -70,6 +70,16 @@ impl Cookie {
         })
     }
 
+    /// The one host that gets it, unless it is for a whole domain.
+    pub fn only_host(&self) -> Option<&str> {
+        self.host_only.then_some(&self.domain)
+    }
+
+    /// What a cookie that replaces it has in common with it.
+    pub fn identity(&self) -> String {
+        format!("{};{};{}", self.domain, self.path, self.name)
+    }
+
     fn is_live(&self, now: WallTime) -> bool {
         self.expires.is_none_or(|expires| expires > now)
     }

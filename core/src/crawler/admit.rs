@@ -243,7 +243,9 @@ impl Crawler {
                 priority,
             });
         }
-        self.enter(task, key);
+        if !self.setup.shared {
+            self.enter(task, key);
+        }
         id
     }
 

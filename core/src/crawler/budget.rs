@@ -7,6 +7,7 @@ use crate::dedup::Fingerprint;
 use crate::scope::PassedOver;
 use crate::task::Task;
 
+#[derive(Default)]
 pub(super) struct Budget {
     limit: Option<u64>,
     host_limit: Option<u64>,
@@ -20,8 +21,7 @@ pub(super) struct Budget {
 
 impl Budget {
     pub fn new(config: &Config) -> Self {
-        let (limit, host_limit) = (config.max_pages, config.max_pages_per_host);
-        Self { limit, host_limit, spent: 0, spent_by_host: HashMap::new(), charged: HashSet::new(), open: 0 }
+        Self { limit: config.max_pages, host_limit: config.max_pages_per_host, ..Self::default() }
     }
 
     pub fn is_limited(&self) -> bool {

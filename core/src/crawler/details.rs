@@ -47,14 +47,16 @@ impl Crawler {
     }
 
     /// Joins a row now if its detail page has ended, and else when it does.
-    fn join(&mut self, mut row: Fields, key: Fingerprint) {
+    fn join(&mut self, row: Fields, key: Fingerprint) {
         if let Some(Detail::Ended(Ok(fields))) = self.details.get(&key) {
             let fields = fields.clone();
             self.count_filled(0, [&fields]);
-            row.extend(fields);
-            return self.draft.rows.push(Row { values: row, redo: None });
+            return self.draft.rows.push(Row { values: super::join_row(row, Some(Ok(fields))), redo: None });
         }
         self.journal(|| Change::RowWaits { key, row: row.clone() });
+        if self.setup.shared {
+            return;
+        }
         match self.details.entry(key).or_insert(Detail::Awaited(Vec::new())) {
             Detail::Awaited(rows) => rows.push(row),
             Detail::Ended(result) => {
@@ -68,6 +70,10 @@ impl Crawler {
     pub(super) fn end_detail(&mut self, task: &Task, result: Result<Fields, Reason>) {
         let key = self.own_key(task);
         self.journal(|| Change::DetailEnded { key, task: task.id, result: result.clone() });
+        if self.setup.shared {
+            // Rows are joined on export, so here each detail page counts as one.
+            return self.count_filled(0, result.as_ref().ok());
+        }
         let failure = result.as_ref().err().copied();
         if let Some(Detail::Awaited(rows)) = self.details.insert(key, Detail::Ended(result)) {
             for row in rows {

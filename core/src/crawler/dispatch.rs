@@ -80,13 +80,13 @@ impl Crawler {
             self.journal(|| Change::Seeded);
         }
         (0..self.ranges.len()).for_each(|range| self.extend_range(range));
-        if self.stats.pending > 0 || !self.frontier.is_drained() {
+        if self.setup.shared || self.stats.pending > 0 || !self.frontier.is_drained() {
             self.log_in();
         }
     }
 
     fn wind_up(&mut self) -> Action {
-        if self.failure.is_none() {
+        if self.failure.is_none() && !self.setup.shared {
             let why = if self.budget.is_spent() { PassedOver::MaxPages } else { PassedOver::MaxPagesPerHost };
             let left = std::mem::take(&mut self.stats.pending);
             self.stats.add_passed_over(why, left);
@@ -97,6 +97,13 @@ impl Crawler {
     }
 
     fn dispatch(&mut self, host: HostId, mut task: Task) -> Option<Fetch> {
+        if !self.withdrawn.is_empty() && self.withdrawn.remove(&task.id) {
+            return None;
+        }
+        if let Role::RestOfRange { range, index } = task.role {
+            self.expand_range(&task, range, index);
+            return None;
+        }
         match self.clear(host, &mut task) {
             Ok(()) if task.role == Role::SitemapsOfSite => self.expand_site(host, task),
             Ok(()) => match self.approach(&task).and_then(|landing| Ok((landing, self.prepare(&task)?))) {

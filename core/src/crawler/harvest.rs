@@ -50,9 +50,9 @@ impl Crawler {
             let absent = || Err(reason.unwrap_or(Reason::ContentType));
             self.end_detail(&task, detail.map_or_else(absent, |detail| detail.map_err(|fault| fault.reason)));
         }
-        if let Role::RangeItem { range, index } = task.role {
+        if task.role.range().is_some() {
             let status = reply.as_ref().and_then(|reply| Some(reply.response()?.status));
-            self.end_range_item(range as usize, index, Yield { reason, status, has_new_link, has_rows });
+            self.end_range_item(&task, Yield { reason, status, has_new_link, has_rows });
         }
         self.stats.pending -= 1;
         self.budget.open -= u64::from(task.attempts() > 0);
@@ -121,7 +121,7 @@ impl Crawler {
             identities.push((key, "the same content"));
         }
         // Many listings answer any page number past their end with their last page.
-        if let (Role::RangeItem { range, .. }, Some(body)) = (task.role, findings.content_key)
+        if let Some((range, body)) = task.role.range().zip(findings.content_key)
             && self.ranges[range as usize].is_open()
             && !findings.rows.is_empty()
         {

@@ -41,6 +41,10 @@ impl Landings {
         self.deeper = HashSet::new();
     }
 
+    pub fn forget_claims(&mut self) {
+        self.claimed.clear();
+    }
+
     pub fn note_claimed(&mut self, key: Fingerprint) -> bool {
         self.claimed.insert(key)
     }
@@ -144,7 +148,7 @@ impl Crawler {
         is_free
     }
 
-    fn current_key(&self, task: &Task) -> Fingerprint {
+    pub(super) fn current_key(&self, task: &Task) -> Fingerprint {
         self.plan
             .keys
             .fingerprint(task.current_url().as_str(), salt(task.settings(), task.is_turned_into_get()))

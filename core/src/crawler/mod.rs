@@ -15,14 +15,16 @@ mod reply;
 mod restore;
 mod robots;
 mod session;
+mod share;
 mod sitemaps;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 pub use restore::Survey;
+pub use share::{Handover, join_row, seed_key};
 
 use crate::commit::{Change, Commit};
 use crate::config::{Config, ConfigError, Mode};
@@ -54,6 +56,9 @@ pub struct Setup {
     pub keep_responses: bool,
     /// Whether stored changes will be [restored](Crawler::restore). Seeds then only set the scope.
     pub resuming: bool,
+    /// Whether this is one of several workers, which [takes](Crawler::take) its tasks from a shared queue. It needs
+    /// `journal`.
+    pub shared: bool,
     /// The user's stages, in order.
     pub handlers: Vec<Arc<dyn Handler>>,
     /// Where the tails of long queues go. Without it they stay in memory.
@@ -72,6 +77,7 @@ impl Default for Setup {
             journal: false,
             keep_responses: false,
             resuming: false,
+            shared: false,
             handlers: Vec::new(),
             spill: None,
             max_resident: 100_000,
@@ -144,6 +150,8 @@ pub struct Crawler {
     frontier: Frontier,
     flights: HashMap<TaskId, Flight>,
     budget: budget::Budget,
+    /// Tasks that are still in the frontier, and are another worker's now.
+    withdrawn: HashSet<TaskId>,
     landings: landing::Landings,
     credentials: headers::Credentials,
     jars: HashMap<String, Jar>,
@@ -171,9 +179,15 @@ impl Crawler {
             bounds: Bounds::new(config)?,
             seen: Seen::new(sizing)?,
             passed_over: HashMap::new(),
-            frontier: Frontier::new(config, config.depth.is_some(), setup.spill.take(), setup.max_resident),
+            frontier: Frontier::new(
+                config,
+                config.depth.is_some() && !setup.shared,
+                setup.spill.take(),
+                setup.max_resident,
+            ),
             flights: HashMap::new(),
-            budget: budget::Budget::new(config),
+            budget: if setup.shared { budget::Budget::default() } else { budget::Budget::new(config) },
+            withdrawn: HashSet::new(),
             landings: landing::Landings::default(),
             credentials: headers::Credentials::default(),
             jars: HashMap::new(),

@@ -13,7 +13,7 @@ use crate::seeds::IdRange;
 use crate::task::{Role, Task};
 
 /// An open range gives up after so many IDs since its last hit that were neither hits nor misses.
-const MAX_UNDECIDED: u32 = 100;
+pub(super) const MAX_UNDECIDED: u32 = 100;
 /// Any range gives up after so many IDs in a row that cost no request, since no budget would ever end it.
 const MAX_UNREQUESTED: u32 = 100_000;
 
@@ -42,6 +42,11 @@ impl Range {
         self.ids.is_open()
     }
 
+    /// The task for the ID at this index, if the range has one there.
+    pub fn task(&self, index: u64, role: Role) -> Option<Task> {
+        Some(Task { settings: self.settings.clone(), ..Task::new(self.ids.nth(index)?, role) })
+    }
+
     fn reach_past(&mut self, index: u64, max_misses: u32) {
         self.horizon = self.horizon.max(index.saturating_add(1 + u64::from(max_misses)));
     }
@@ -61,7 +66,9 @@ impl Crawler {
             unrequested,
             has_stopped,
         });
-        if !self.is_seeding {
+        if self.setup.shared {
+            self.share_range(self.ranges.len() - 1);
+        } else if !self.is_seeding {
             self.extend_range(self.ranges.len() - 1);
         }
     }
@@ -73,7 +80,7 @@ impl Crawler {
         let before = self.ranges[number].next;
         loop {
             let range = &mut self.ranges[number];
-            if range.has_stopped || range.open_tasks >= window {
+            if self.setup.shared || range.has_stopped || range.open_tasks >= window {
                 break;
             }
             if range.undecided >= MAX_UNDECIDED || range.unrequested >= MAX_UNREQUESTED {
@@ -81,7 +88,8 @@ impl Crawler {
                 break;
             }
             let index = range.next;
-            let Some(url) = range.ids.nth(index).filter(|_| index < range.horizon) else {
+            let role = Role::RangeItem { range: number as u32, index };
+            let Some(task) = range.task(index, role).filter(|_| index < range.horizon) else {
                 if range.open_tasks == 0 {
                     let range = range.ids.as_str().to_owned();
                     self.tell(|| EventKind::RangeEnded { range, ids: index });
@@ -89,10 +97,6 @@ impl Crawler {
                 break;
             };
             range.next += 1;
-            let task = Task {
-                settings: range.settings.clone(),
-                ..Task::new(url, Role::RangeItem { range: number as u32, index })
-            };
             let is_queued = self.queue_seed(task).is_some();
             let range = &mut self.ranges[number];
             if is_queued {
@@ -108,7 +112,7 @@ impl Crawler {
         }
     }
 
-    pub(super) fn end_range_item(&mut self, number: usize, index: u64, found: Yield) {
+    pub(super) fn end_range_item(&mut self, task: &Task, found: Yield) {
         let plan = &self.plan;
         let follows_links = plan.follows_all_links || !plan.recipe.follow.is_empty();
         let is_hit = match (found.reason, found.status) {
@@ -118,6 +122,8 @@ impl Crawler {
             (Some(Reason::Duplicate), _) | (_, Some(404 | 410)) => Some(false),
             _ => None,
         };
+        let Role::RangeItem { range, index } = task.role else { return self.reach_on(task, is_hit) };
+        let number = range as usize;
         let range = &mut self.ranges[number];
         range.open_tasks -= 1;
         range.unrequested = if found.status.is_some() { 0 } else { range.unrequested + 1 };
@@ -132,7 +138,7 @@ impl Crawler {
         self.extend_range(number);
     }
 
-    fn stop_range(&mut self, number: usize, why: &str) {
+    pub(super) fn stop_range(&mut self, number: usize, why: &str) {
         let range = &mut self.ranges[number];
         if !std::mem::replace(&mut range.has_stopped, true) {
             let message = format!("{} stops short after {} IDs: {why}", range.ids.as_str(), range.next);

@@ -60,7 +60,7 @@ impl Crawler {
             Step::Retry(fault) => self.retry(task, fault, reply),
             Step::Redirect(to) => {
                 match self.hop(&mut task, reply.response().map(|response| response.status), to) {
-                    Ok(()) => self.frontier.push(task, self.now),
+                    Ok(()) => self.go_on(task),
                     Err(fault) => self.end(task, Err(fault), Some(reply)),
                 }
             }

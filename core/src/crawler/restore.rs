@@ -142,7 +142,7 @@ impl Crawler {
     }
 
     /// Applies a change that concerns no single task.
-    fn learn(&mut self, change: Change) {
+    pub(super) fn learn(&mut self, change: Change) {
         let now = self.wall();
         match change {
             Change::PassedOver { key, why, .. } => drop(self.note_passed_over(key, why)),

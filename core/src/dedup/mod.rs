@@ -140,6 +140,10 @@ impl Seen {
         is_new
     }
 
+    pub(crate) fn clear(&mut self) {
+        *self = Self::new(self.sizing).expect("this size was accepted before");
+    }
+
     /// The number of keys that were new.
     pub fn count(&self) -> u64 {
         self.len

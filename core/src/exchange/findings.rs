@@ -101,7 +101,7 @@ impl Findings {
         findings.outline.nofollow |=
             robots_tags.any(|value| robots::header_says_nofollow(value, &plan.token));
         findings.outline.nofollow &= !(plan.config.ignore_robots || reader.settings.ignore_robots);
-        let is_range_item = matches!(reader.role, Role::RangeItem { .. });
+        let is_range_item = reader.role.range().is_some();
         if plan.config.merge.contains(&Merge::Content) || (is_range_item && plan.recipe.each.is_some()) {
             findings.content_key = Some(Fingerprint::of(&response.body, CONTENT_SALT));
         }

@@ -25,7 +25,8 @@ use crate::config::{Config, Order};
 use crate::task::{Purpose, Task};
 use crate::time::Time;
 
-const DEFAULT_DELAY: Duration = Duration::from_millis(100);
+/// The least time between request starts on a host that is not loopback, unless the job says otherwise.
+pub const DEFAULT_DELAY: Duration = Duration::from_millis(100);
 /// Tasks of further hosts wait in one queue, which can spill.
 const MAX_BUSY_HOSTS: usize = 20_000;
 /// Beyond this number or this time, hosts with nothing to do are forgotten, robots.txt included.

@@ -18,7 +18,7 @@ pub async fn run(job: Job, mode: Mode) -> Result<ExitCode, Error> {
     if let Some(demo) = &demo {
         aim_at(demo, &mut config);
     }
-    if config.detail.is_some() && config.items.is_none() {
+    if config.detail.is_some() && config.items.is_none() && config.redis.is_none() {
         return Err(Error::Usage("--detail: it needs --items, the file for the joined rows".to_owned()));
     }
     let (began, verbosity) =

@@ -8,6 +8,7 @@ mod lesson;
 mod options;
 mod progress;
 mod report;
+mod shared;
 mod summary;
 mod terminal;
 
@@ -53,6 +54,10 @@ enum Command {
     Report(report::Args),
     /// Compare the memory and the losses of each way to remember URLs.
     Estimate(estimate::Args),
+    /// Show the progress and the workers of a crawl on Redis.
+    Status(shared::JobArgs),
+    /// Write out the records and rows of a crawl on Redis.
+    Export(shared::ExportArgs),
     /// Serve the web app and the demo site on loopback.
     Serve {
         /// The port; 0 takes a free one.
@@ -94,6 +99,8 @@ fn run(command: Command) -> Result<ExitCode, Error> {
         Command::Explain(args) => explain::run(&args),
         Command::Report(args) => report::run(&args),
         Command::Estimate(args) => block_on(estimate::run(args)),
+        Command::Status(args) => shared::status(&args),
+        Command::Export(args) => return shared::export(args),
         Command::Serve { port, open } => block_on(dragline::serve::run(port, open)),
         Command::Demo(args) => lesson::run(&args),
         Command::Completions { shell } => {

@@ -22,6 +22,9 @@ use tokio::sync::watch;
 
 pub(crate) use history::StoredCrawl;
 pub(crate) use opening::Opening;
+pub(crate) use outputs::{Columns, Outputs};
+pub(crate) use rules::Rules;
+pub(crate) use targets::Targets;
 use writer::{Batch, Progress, Then, Writer};
 
 use crate::Error;

@@ -2,7 +2,11 @@
 
 mod archive;
 mod cache;
+mod command_line;
 mod explain;
+mod library;
+mod network;
+mod workers;
 mod outputs;
 mod report;
 mod resume;
