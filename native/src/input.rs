@@ -19,7 +19,8 @@ use crate::Error;
 const MAX_NAMED_LINES: u64 = 100;
 
 /// Opens a file, or standard input for `-`, as UTF-8 or, by its byte-order mark, UTF-16.
-pub(crate) fn open_text(path: &Path) -> Result<impl BufRead + use<>, Error> {
+#[doc(hidden)]
+pub fn open_text(path: &Path) -> Result<impl BufRead + use<>, Error> {
     let bytes: Box<dyn Read> = match path.to_str() {
         Some("-") => Box::new(io::stdin()),
         _ => Box::new(File::open(path).map_err(|cause| Error::reading(path, cause))?),

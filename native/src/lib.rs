@@ -54,7 +54,7 @@ pub use crawl::{Crawl, Step};
 pub use demo::Demo;
 pub use error::Error;
 pub use explain::{Evidence, explain};
-pub use input::read_job;
+pub use input::{open_text, read_job};
 pub use page::{Failure, Page};
 pub use selection::Selection;
 pub use spider::{Harvest, Spider};

@@ -26,8 +26,10 @@ impl Certificates {
 
     /// One certificate that is its own root, as `openssl req -x509` makes it, valid until that year.
     pub fn self_signed(name: &str, until: i32) -> Self {
-        let (mut params, key) = (CertificateParams::new([name.to_owned()]).unwrap(), KeyPair::generate().unwrap());
-        (params.is_ca, params.not_after) = (IsCa::Ca(BasicConstraints::Unconstrained), rcgen::date_time_ymd(until, 1, 1));
+        let (mut params, key) =
+            (CertificateParams::new([name.to_owned()]).unwrap(), KeyPair::generate().unwrap());
+        (params.is_ca, params.not_after) =
+            (IsCa::Ca(BasicConstraints::Unconstrained), rcgen::date_time_ymd(until, 1, 1));
         let leaf = params.self_signed(&key).unwrap().pem();
         Self { root: leaf.clone(), leaf, key: key.serialize_pem() }
     }

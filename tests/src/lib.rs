@@ -6,8 +6,8 @@ mod redis;
 mod server;
 
 pub use certificate::Certificates;
-pub use redis::{Redis, Running, free_port};
 pub use program::{Finished, Workspace, binary};
+pub use redis::{Redis, Running, free_port};
 pub use server::{Hit, Reply, Server};
 
 /// Waits for something that must come, and fails the test if two minutes pass first.

@@ -57,8 +57,18 @@ impl Redis {
     pub fn restart(&mut self) {
         self.process = None;
         let mut command = Command::new("redis-server");
-        command.args(["--bind", "127.0.0.1", "--port", &self.port.to_string(), "--appendonly", "yes", "--save", ""]);
-        let child = command.args(&self.settings).current_dir(self.folder.path()).stdout(Stdio::null()).spawn();
+        command.args([
+            "--bind",
+            "127.0.0.1",
+            "--port",
+            &self.port.to_string(),
+            "--appendonly",
+            "yes",
+            "--save",
+            "",
+        ]);
+        let child =
+            command.args(&self.settings).current_dir(self.folder.path()).stdout(Stdio::null()).spawn();
         self.process = Some(Running(child.expect("redis-server is not installed; scripts/test installs it")));
         wait_until("Redis to listen", || TcpStream::connect(("127.0.0.1", self.port)).is_ok());
     }

@@ -1,5 +1,6 @@
 //! An HTTP/1.1 server that sends exactly the bytes that a test gives it, and logs each request.
 
+use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -103,6 +104,7 @@ impl Reply {
 struct Shared {
     route: Box<dyn Fn(&Hit) -> Reply + Send + Sync>,
     hits: Mutex<Vec<Hit>>,
+    counts: Mutex<HashMap<String, usize>>,
     is_closed: AtomicBool,
 }
 
@@ -122,8 +124,12 @@ impl Server {
     /// Serves on 127.0.0.`host`, which is another host to the crawler.
     pub fn on_host(host: u8, route: impl Fn(&Hit) -> Reply + Send + Sync + 'static) -> Self {
         let listener = TcpListener::bind(SocketAddr::from(([127, 0, 0, host], 0))).unwrap();
-        let shared =
-            Arc::new(Shared { route: Box::new(route), hits: Mutex::default(), is_closed: false.into() });
+        let shared = Arc::new(Shared {
+            route: Box::new(route),
+            hits: Mutex::default(),
+            counts: Mutex::default(),
+            is_closed: false.into(),
+        });
         let server = Self { address: listener.local_addr().unwrap(), shared: shared.clone() };
         std::thread::spawn(move || {
             for socket in
@@ -185,11 +191,14 @@ fn converse(mut socket: &TcpStream, shared: &Shared) -> io::Result<()> {
         };
         hit.body = vec![0; hit.header("content-length").parse().unwrap_or(0)];
         reader.read_exact(&mut hit.body)?;
-        let mut hits = shared.hits.lock().unwrap();
-        hit.earlier =
-            hits.iter().rfind(|other| other.target == hit.target).map_or(0, |last| last.earlier + 1);
-        hits.push(hit.clone());
-        drop(hits);
+        hit.earlier = *shared
+            .counts
+            .lock()
+            .unwrap()
+            .entry(hit.target.clone())
+            .and_modify(|count| *count += 1)
+            .or_insert(0);
+        shared.hits.lock().unwrap().push(hit.clone());
         let reply = (shared.route)(&hit);
         std::thread::sleep(reply.wait);
         if reply.is_raw {

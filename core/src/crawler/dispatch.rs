@@ -97,7 +97,7 @@ impl Crawler {
     }
 
     fn dispatch(&mut self, host: HostId, mut task: Task) -> Option<Fetch> {
-        if !self.withdrawn.is_empty() && self.withdrawn.remove(&task.id) {
+        if !self.withdrawn.is_empty() && self.is_withdrawn(&task) {
             return None;
         }
         if let Role::RestOfRange { range, index } = task.role {

@@ -56,6 +56,19 @@ impl Crawler {
         is_waiting
     }
 
+    /// Whether a task is another worker's now. So is a robots.txt that only such tasks wait for.
+    pub(super) fn is_withdrawn(&mut self, task: &Task) -> bool {
+        if task.role != Role::Robots {
+            return self.withdrawn.remove(&task.id);
+        }
+        let host = self.frontier.host_id(task.url.host());
+        self.frontier.change(host, self.now, |host| {
+            let waiting = &mut host.origin(task.url.origin()).waiting;
+            waiting.retain(|task| !self.withdrawn.remove(&task.id));
+            waiting.is_empty()
+        })
+    }
+
     /// Forgets which URLs are known, because commits that said so were lost. The shared queue still knows.
     pub fn forget_known(&mut self) {
         self.seen.clear();

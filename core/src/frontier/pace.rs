@@ -61,8 +61,7 @@ impl Pace {
     /// Counting the gap from that later moment keeps it true in the server's own log.
     pub fn answered(&mut self, elapsed: Duration, is_typical: bool) {
         let excess = elapsed.saturating_sub(self.quickest.unwrap_or_default());
-        let gap = self.gap();
-        self.last_start = self.last_start.map(|start| start + excess.min(gap / 2));
+        self.last_start = self.last_start.map(|start| start + excess);
         if is_typical {
             self.quickest =
                 Some(self.quickest.map_or(elapsed, |quickest| elapsed.min(quickest + excess / 16)));

@@ -97,7 +97,7 @@ fn run(command: Command) -> Result<ExitCode, Error> {
         Command::Links(args) => inspect::links(&args),
         Command::Extract(args) => inspect::extract(args),
         Command::Explain(args) => explain::run(&args),
-        Command::Report(args) => report::run(&args),
+        Command::Report(args) => return report::run(&args),
         Command::Estimate(args) => block_on(estimate::run(args)),
         Command::Status(args) => shared::status(&args),
         Command::Export(args) => return shared::export(args),

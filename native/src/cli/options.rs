@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValue, TypedValueParser};
+use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint};
 use dragline::core::config::{Arity, OPTIONS, OptionSpec};
 use dragline::{Config, Error};
@@ -111,8 +112,11 @@ impl clap::Args for Job {
 
 impl clap::FromArgMatches for Job {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let given =
-            |option: &'static OptionSpec| Some((option, matches.get_many(option.key)?.cloned().collect()));
+        let given = |option: &'static OptionSpec| {
+            // clap gives an absent switch a default, which must not win over the job file.
+            let is_given = matches.value_source(option.key) == Some(ValueSource::CommandLine);
+            Some((option, matches.get_many(option.key).filter(|_| is_given)?.cloned().collect()))
+        };
         let flags = OPTIONS.iter().filter_map(given).collect();
         Ok(Self { file: matches.get_one("job").cloned(), is_demo: matches.get_flag("demo"), flags })
     }

@@ -1,14 +1,14 @@
 //! `dragline report`.
 
-use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Read};
+use std::fs;
+use std::io::{BufRead, Read};
 use std::path::{Path, PathBuf};
+use std::process::ExitCode;
 use std::time::Duration;
 
 use dragline::Error;
 use dragline::core::config::parse_duration;
 use dragline::core::report::{Report, Site};
-use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::terminal::{grouped, print, printable, say};
 
@@ -40,7 +40,7 @@ pub struct Args {
 
 type Render = fn(&Report) -> Vec<u8>;
 
-pub fn run(args: &Args) -> Result<(), Error> {
+pub fn run(args: &Args) -> Result<ExitCode, Error> {
     let renderers = args.output.iter().map(|path| check_output(path, args)).collect::<Result<Vec<_>, _>>()?;
     let site = read(&args.records, args.strict)?;
     let report = site.report(args.slow);
@@ -65,10 +65,7 @@ pub fn run(args: &Args) -> Result<(), Error> {
             "warning: the records hold no links, so each target has only its first source; crawl with --links for all",
         );
     }
-    if args.strict && !report.broken.is_empty() {
-        std::process::exit(3);
-    }
-    Ok(())
+    Ok(ExitCode::from(if args.strict && !report.broken.is_empty() { 3 } else { 0 }))
 }
 
 fn check_output(path: &Path, args: &Args) -> Result<Render, Error> {
@@ -89,13 +86,7 @@ fn check_output(path: &Path, args: &Args) -> Result<Render, Error> {
 }
 
 fn read(path: &Path, is_strict: bool) -> Result<Site, Error> {
-    let bytes: Box<dyn Read> = match path.to_str() {
-        Some("-") => Box::new(io::stdin()),
-        _ => Box::new(File::open(path).map_err(|cause| Error::reading(path, cause))?),
-    };
-    let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
-    let (mut reader, mut line, mut site) =
-        (BufReader::with_capacity(256 << 10, text), Vec::new(), Site::default());
+    let (mut reader, mut line, mut site) = (dragline::open_text(path)?, Vec::new(), Site::default());
     for number in 1_u64.. {
         line.clear();
         let length = reader.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line);

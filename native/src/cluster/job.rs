@@ -118,7 +118,8 @@ impl SharedJob {
             let mut ask = redis::pipe();
             ask.cmd("TIME").cmd("HGETALL").arg(format!("{prefix}labels"));
             ask.cmd("ZRANGE").arg(format!("{prefix}workers")).arg(0).arg(-1).arg("WITHSCORES");
-            let ((seconds, micros), labels, leases): (_, HashMap<String, String>, Vec<_>) = ask.query(connection)?;
+            let ((seconds, micros), labels, leases): (_, HashMap<String, String>, Vec<_>) =
+                ask.query(connection)?;
             let now = Duration::from_secs(seconds) + Duration::from_micros(micros);
             let worker = |(name, expires): (String, f64)| {
                 Ok(WorkerStatus {

@@ -9,7 +9,7 @@ use dragline_tests::{Finished, Reply, Running, Server, Workspace, wait_until};
 fn endless_site() -> Server {
     Server::start(|hit| {
         let n: u64 = hit.target[1..].parse().unwrap_or(0);
-        Reply::page(&"long ".repeat(1000), &[2 * n + 1, 2 * n + 2].map(|n| format!("/{n}")))
+        Reply::page("page", &[2 * n + 1, 2 * n + 2].map(|n| format!("/{n}")))
     })
 }
 
@@ -25,7 +25,7 @@ fn bad_input_gets_one_line_that_names_it_before_any_request() {
         (&["--include", "("], "unclosed group"),
         (&["--field", "a=css:["], "--field"),
         (&["--field", "a=xpath://p[nope()]"], "nope"),
-        (&["--detail", "css:a", "--items", "x.csv"], "--detail"),
+        (&["--detail", "css:a", "--items", "x.csv", "--field", "a=css:a"], "--detail"),
         (&["--scope", "galaxy"], "path, host, domain, any"),
         (&["--detph", "1"], "--depth"),
         (&["--job", "typo.toml"], "did you mean `max-pages`"),
@@ -38,28 +38,51 @@ fn bad_input_gets_one_line_that_names_it_before_any_request() {
         (&["ftp://me:hush@a.test/"], "ftp"),
     ] {
         let error = space.run(&[&["crawl", &site.url("/")], args].concat()).exits(2).stderr;
-        assert!(error.lines().count() == 1 && error.contains(named) && !error.contains("hush"), "{args:?}: {error}");
+        assert!(
+            error.lines().count() == 1 && error.contains(named) && !error.contains("hush"),
+            "{args:?}: {error}"
+        );
     }
     assert!(site.hits().is_empty());
 }
 
 #[test]
 fn lists_and_job_files_are_read_as_windows_saves_them() {
-    let (site, space) = (Server::start(|hit| Reply::page("ok", &[format!("{}x", hit.target)])), Workspace::default());
-    let utf16 = |text: String| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
-    space.write("list.csv", utf16(format!("我的网站\r\n\r\n名称;URL\r\n甲;{}\r\n;\r\n乙;what\r\n丙;{}\r\n", site.url("/甲"), site.url("/b"))));
-    space.write("job.toml", utf16("urls = 'list.csv'\r\nDepth = 5\r\n[fields]\r\nt = 'css:title'\r\n".to_owned()));
+    let (site, space) =
+        (Server::start(|hit| Reply::page("ok", &[format!("{}x", hit.target)])), Workspace::default());
+    let utf16 = |text: String| {
+        format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>()
+    };
+    space.write(
+        "list.csv",
+        utf16(format!(
+            "我的网站\r\n\r\n名称;URL\r\n甲;{}\r\n;\r\n乙;what\r\n丙;{}\r\n",
+            site.url("/甲"),
+            site.url("/b")
+        )),
+    );
+    space.write(
+        "job.toml",
+        utf16("urls = 'list.csv'\r\nDepth = 5\r\nlinks = true\r\n[fields]\r\nt = 'css:title'\r\n".to_owned()),
+    );
     let run = space.run(&["crawl", "--job", "job.toml", "--depth", "1"]).exits(0);
-    assert_eq!((run.records().len(), &run.record("/%E7%94%B2x").extras.fields.unwrap()["t"]), (4, &"ok".into()));
+    assert_eq!(
+        (run.records().len(), &run.record("/%E7%94%B2x").extras.fields.unwrap()["t"]),
+        (4, &"ok".into())
+    );
+    assert!(run.record("/b").extras.links.is_some());
     assert!(run.stderr.contains("list.csv, line 6"), "{}", run.stderr);
     space.run(&["fetch", "--job", "job.toml", "--strict"]).exits(3);
 }
 
 #[test]
 fn cookies_txt_and_a_login_in_the_url_reach_the_site_and_no_output() {
-    let (site, space) = (Server::start(|hit| Reply::page("ok", &["/next"]).header("X", &hit.target)), Workspace::default());
+    let (site, space) =
+        (Server::start(|hit| Reply::page("ok", &["/next"]).header("X", &hit.target)), Workspace::default());
     space.write("cookies.txt", "# Netscape HTTP Cookie File\r\n127.0.0.1\tFALSE\t/\tFALSE\t0\tsid\thush\r\n");
-    let run = space.run(&["crawl", &format!("http://me:hush@{}/", site.address), "--cookies", "cookies.txt", "-v"]).exits(0);
+    let run = space
+        .run(&["crawl", &format!("http://me:hush@{}/", site.address), "--cookies", "cookies.txt", "-v"])
+        .exits(0);
     let hit = &site.hits_of("/next")[0];
     assert_eq!([hit.header("cookie"), hit.header("authorization")], ["sid=hush", "Basic bWU6aHVzaA=="]);
     assert!(run.stderr.contains("GET http") && !format!("{run:?}").contains("hush"));
@@ -74,7 +97,14 @@ fn the_summary_and_the_exit_status_account_for_every_url() {
     });
     let space = Workspace::default();
     let summary = space.run(&["crawl", &site.url("/"), "--field", "price=css:.price"]).exits(0).stderr;
-    for line in ["3 records", "1  ok", "1  skipped: robots", "1  failed: http_status", "1  links passed over: out_of_scope", "no row filled the field price"] {
+    for line in [
+        "3 records",
+        "1  ok",
+        "1  skipped: robots",
+        "1  failed: http_status",
+        "1  links passed over: out_of_scope",
+        "no row filled the field price",
+    ] {
         assert!(summary.contains(line), "{line} in {summary}");
     }
     assert_eq!(space.run(&["crawl", &site.url("/"), "--strict", "-q"]).exits(3).stderr, "");
@@ -84,7 +114,8 @@ fn the_summary_and_the_exit_status_account_for_every_url() {
 #[test]
 fn an_interrupt_leaves_whole_lines() {
     let (site, space) = (endless_site(), Workspace::default());
-    let mut crawl = Running(space.command(&["crawl", &site.url("/0"), "-o", "out.jsonl", "-q"]).spawn().unwrap());
+    let mut crawl =
+        Running(space.command(&["crawl", &site.url("/0"), "-o", "out.jsonl", "-q"]).spawn().unwrap());
     wait_until("some pages", || site.hits().len() > 50);
     crawl.signal("INT");
     assert_eq!(crawl.exit_code(), Some(130));
@@ -118,7 +149,10 @@ fn robots_answers_from_a_file_or_a_site() {
     space.write("robots.txt", rules);
     for source in ["robots.txt", &site.url("/some/page")] {
         let run = space.run(&["robots", source, "--agent", "Acme/2", "http://h/a/x", "/a/b", "/c"]).exits(0);
-        assert_eq!(run.stdout, "disallow\thttp://h/a/x\tDisallow: /a (line 2)\nallow\t/a/b\tAllow: /a/b (line 3)\nallow\t/c\tno rule matches\n");
+        assert_eq!(
+            run.stdout,
+            "disallow\thttp://h/a/x\tDisallow: /a (line 2)\nallow\t/a/b\tAllow: /a/b (line 3)\nallow\t/c\tno rule matches\n"
+        );
     }
     let down = Server::start(|_| Reply::status(404));
     assert!(space.run(&["robots", &down.url("/"), "/a"]).exits(0).stdout.starts_with("allow"));
@@ -128,20 +162,40 @@ fn robots_answers_from_a_file_or_a_site() {
 fn links_and_extract_read_a_saved_page_in_its_charset() {
     let space = Workspace::default();
     space.write("page.html", b"<meta charset=gbk><li><a href='s?q=\xd6\xd0#x'>\xd6\xd0</a><li><a href=/b>b</a><a href=/b>again</a>");
-    assert_eq!(space.run(&["links", "page.html", "--base", "a.test/d/"]).stdout, "https://a.test/d/s?q=%D6%D0\nhttps://a.test/b\n");
-    let rows = space.run(&["extract", "page.html", "--base", "a.test", "--each", "css:li", "--field", "name=xpath:a"]);
+    assert_eq!(
+        space.run(&["links", "page.html", "--base", "a.test/d/"]).stdout,
+        "https://a.test/d/s?q=%D6%D0\nhttps://a.test/b\n"
+    );
+    let rows = space.run(&[
+        "extract",
+        "page.html",
+        "--base",
+        "a.test",
+        "--each",
+        "css:li",
+        "--field",
+        "name=xpath:a",
+    ]);
     assert_eq!(rows.stdout, "{\"name\":\"中\"}\n{\"name\":\"b\"}\n");
 }
 
 #[test]
 fn estimate_takes_a_number_or_counts_sitemaps() {
     let site = Server::start(|hit| match &*hit.target {
-        "/sitemap.xml" => Reply::body("text/plain", (0..1234).map(|n| format!("http://{}/{n}\n", hit.header("host"))).collect::<String>()),
+        "/sitemap.xml" => Reply::body(
+            "text/plain",
+            (0..1234).map(|n| format!("http://{}/{n}\n", hit.header("host"))).collect::<String>(),
+        ),
         _ => Reply::status(404),
     });
     let space = Workspace::default();
     let table = space.run(&["estimate", "10,000,000"]).exits(0).stdout;
-    assert!(table.lines().any(|line| line.starts_with("bloom") && line.contains("12.0 MB") && line.contains("16,6")), "{table}");
+    assert!(
+        table
+            .lines()
+            .any(|line| line.starts_with("bloom") && line.contains("12.0 MB") && line.contains("16,6")),
+        "{table}"
+    );
     assert!(space.run(&["estimate", &site.url("/")]).exits(0).stdout.starts_with("For 1,234 URLs"));
     assert_eq!(site.hits().len(), 2);
 }

@@ -6,7 +6,7 @@ mod command_line;
 mod explain;
 mod library;
 mod network;
-mod workers;
 mod outputs;
 mod report;
 mod resume;
+mod workers;
