@@ -104,12 +104,22 @@ impl Crawler {
             return self.emit(Verbosity::Warnings, || EventKind::RobotsUnreadable { origin });
         }
         self.tell(|| EventKind::RobotsUnreachable { origin, cause: fault.message.clone() });
-        use Reason::{Connect, Dns, HostParked, PrivateAddress, Proxy, Refused, SessionLost, Timeout, Tls};
+        use Reason::{
+            Connect, Dns, HostParked, NotCached, PrivateAddress, Proxy, Refused, SessionLost, Timeout, Tls,
+        };
         let is_about_host = status.is_none()
             && task.hops().is_empty()
             && matches!(
                 fault.reason,
-                Dns | Connect | Tls | Proxy | Timeout | PrivateAddress | HostParked | Refused | SessionLost
+                Dns | Connect
+                    | Tls
+                    | Proxy
+                    | Timeout
+                    | PrivateAddress
+                    | HostParked
+                    | Refused
+                    | SessionLost
+                    | NotCached
             );
         let fault = match is_about_host {
             true => fault,

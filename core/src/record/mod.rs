@@ -68,6 +68,8 @@ named! {
         CorsOrNetwork = "cors_or_network",
         /// The login ended and could not be renewed.
         SessionLost = "session_lost",
+        /// The crawl is offline, and the cache does not hold it.
+        NotCached = "not_cached",
     }
 }
 

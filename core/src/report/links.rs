@@ -42,7 +42,7 @@ impl Problem {
         let was_served = page.status.is_some_and(|status| (200..300).contains(&status));
         Some(match page.reason? {
             ContentType | Duplicate if was_served => return None,
-            reason @ (TooLarge | Proxy | Indeterminate | CorsOrNetwork | SessionLost) => {
+            reason @ (TooLarge | Proxy | Indeterminate | CorsOrNetwork | SessionLost | NotCached) => {
                 Self::Untested(reason)
             }
             // Being told to slow down says nothing of the page.

@@ -52,7 +52,8 @@ pub(crate) struct Slot<'a> {
 /// The fault of an offline request that the cache cannot answer.
 pub(crate) fn miss(fetch: &Fetch, what: &str) -> Fault {
     let what = if fetch.purpose() == Purpose::Robots { "the site's robots.txt" } else { what };
-    Fault::new(Reason::Connect, format!("the crawl is offline, and the cache does not hold {what}")).lasting()
+    Fault::new(Reason::NotCached, format!("the crawl is offline, and the cache does not hold {what}"))
+        .lasting()
 }
 
 impl Cache {
