@@ -205,14 +205,28 @@ impl Scene {
         }
         match kind {
             EventKind::Started { url, purpose, attempt, .. } => {
-                self.host(url.host())
-                    .requests
-                    .extend(exchanges.next().map(|exchange| (exchange, step, usize::MAX)));
+                let host = self.host(url.host());
+                // How long a host that has had only robots.txt asked of it was ready, and yet not served.
+                let gap = host.gap.at(step).copied().unwrap_or_default();
+                let idle = match &*host.requests {
+                    [(robots, ..)] => millis(event.at - robots.answered).saturating_sub(gap),
+                    _ => 0,
+                };
+                host.requests.extend(exchanges.next().map(|exchange| (exchange, step, usize::MAX)));
                 let open =
                     self.hosts.iter().flat_map(|host| &host.requests).filter(|it| it.2 == usize::MAX).count();
                 let (name, page, all) = (url.host(), url.path(), self.connections);
                 match purpose {
                     Purpose::Robots => step,
+                    _ if idle > 1000 => {
+                        let idle = seconds(idle);
+                        say!(
+                            script,
+                            Bad,
+                            "{name} gets its first turn only now. It was ready {idle} ago, but every connection was taken.",
+                            "{name} 现在才轮到。它 {idle} 前就准备好了，可连接全被占着。"
+                        )
+                    }
                     _ if *attempt > 1 => say!(
                         script,
                         Plain,

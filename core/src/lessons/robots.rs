@@ -5,7 +5,7 @@ use super::{Control, Counter, Experiment, Input, Lesson, Phrase, Playthrough, Qu
 use crate::config::{Config, ConfigError, Mode};
 use crate::robots::{Robots, Rule, product_token};
 use crate::sim::{Answer, Visit};
-use crate::{EventKind, Outcome, Reason, WebUrl};
+use crate::{EventKind, Reason, WebUrl};
 
 const HOME: &str = "https://site.test/";
 const PATHS: [&str; 7] =
@@ -204,14 +204,17 @@ fn play(settings: &Settings) -> Result<Playthrough, ConfigError> {
                     "重试次数用完了。规则不明，整个网站都按禁止处理。"
                 );
             }
-            EventKind::Finished { url, outcome, reason, .. } => {
+            EventKind::Finished { url, reason, .. } => {
                 let name = readable(url);
                 if let Some(index) = scene
                     .pages
                     .iter()
                     .position(|page| page.name == name && page.is_open.at(usize::MAX).is_none())
                 {
-                    let is_open = *outcome == Outcome::Ok || *reason == Some(Reason::ContentType);
+                    let is_open = !matches!(
+                        reason,
+                        Some(Reason::Robots | Reason::RobotsUnreachable | Reason::HostParked)
+                    );
                     script.counts[usize::from(!is_open)] += 1;
                     let step = explain(&scene.pages[index], *reason, is_open, &mut script);
                     scene.pages[index].is_open.set(step, is_open);

@@ -112,6 +112,8 @@ fn jitter_beats_a_stampede_on_time_and_hammering_on_requests() {
         ["none", "fixed", "exponential", "jitter"].map(|policy| totals("retry", &[("policy", policy)]));
     assert_eq!([none[0], fixed[0], doubling[0], jitter[0]], [0, 24, 24, 24]);
     assert_eq!([none[1], fixed[1], doubling[1]], [24, 180, 132]);
+    assert_says(&play("retry", &[("policy", "exponential")]), "coming back as a crowd");
+    assert_says(&play("retry", &[("policy", "fixed")]), "had to bear 180 requests");
     assert!(jitter[1] < doubling[1] && jitter[2] * 2 < doubling[2], "{jitter:?} and {doubling:?}");
 }
 
@@ -128,7 +130,9 @@ fn haste_earns_a_429_and_a_slow_host_can_starve_a_quick_one() {
     let [pages, refused, quick] = hasty.totals();
     assert!(pages == 24 && refused > 0 && quick < 1000);
     assert_says(&hasty, "`Retry-After` pauses all of touchy.test for 3.0 s");
-    assert!(totals("politeness", &[("delay", "0"), ("per-host", "6"), ("concurrency", "3")])[2] > 4000);
+    let starved = play("politeness", &[("delay", "0"), ("per-host", "6"), ("concurrency", "3")]);
+    assert!(starved.totals()[2] > 4000);
+    assert_says(&starved, "quick.test gets its first turn only now");
 }
 
 #[test]

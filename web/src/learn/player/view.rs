@@ -117,21 +117,23 @@ impl Player {
         let speeds = SPEEDS.map(|speed| html! { <option value={speed} selected={speed.parse() == Ok(self.speed)}>{ speed }{ "×" }</option> });
         html! {
             <section class="card lesson-stage" ref={&self.stage}>
-                <div class="lesson-transport">
-                    { button(link, "primary", None, Message::PlayOrPause, [icon(symbol), action].into_iter().collect()) }
-                    { go(self.step.saturating_sub(1), self.say("Back", "上一步")) }
-                    { go(self.step + 1, self.say("Step", "下一步")) }
-                    { go(0, self.say("Reset", "重置")) }
-                    <input type="range" aria-label={Phrase("Position", "进度").of(language)} max={last.to_string()} value={self.step.to_string()}
-                        oninput={link.callback(|event: InputEvent| Message::GoTo(value_of(&event).parse().unwrap_or_default()))} />
-                    <span class="lesson-position">{ format!("{} / {last}", self.step) }</span>
-                    <select aria-label={Phrase("Speed", "速度").of(language)}
-                        onchange={link.callback(|event| Message::Speed(value_of(&event).parse().unwrap_or(1.0)))}>{ for speeds }</select>
+                <div class="lesson-head">
+                    <div class="lesson-transport">
+                        { button(link, "primary", None, Message::PlayOrPause, [icon(symbol), action].into_iter().collect()) }
+                        { go(self.step.saturating_sub(1), self.say("Back", "上一步")) }
+                        { go(self.step + 1, self.say("Step", "下一步")) }
+                        { go(0, self.say("Reset", "重置")) }
+                        <input type="range" aria-label={Phrase("Position", "进度").of(language)} max={last.to_string()} value={self.step.to_string()}
+                            oninput={link.callback(|event: InputEvent| Message::GoTo(value_of(&event).parse().unwrap_or_default()))} />
+                        <span class="lesson-position">{ format!("{} / {last}", self.step) }</span>
+                        <select aria-label={Phrase("Speed", "速度").of(language)}
+                            onchange={link.callback(|event| Message::Speed(value_of(&event).parse().unwrap_or(1.0)))}>{ for speeds }</select>
+                    </div>
+                    // A screen reader could not keep up with a run that plays.
+                    <p class={classes!("lesson-line", Ink::from(*tone).class())} role="status" aria-live={if is_playing { "off" } else { "polite" }}>
+                        <span>{ marked(line) }</span>{ self.verdict() }
+                    </p>
                 </div>
-                // A screen reader could not keep up with a run that plays.
-                <p class={classes!("lesson-line", Ink::from(*tone).class())} role="status" aria-live={if is_playing { "off" } else { "polite" }}>
-                    <span>{ marked(line) }</span>{ self.verdict() }
-                </p>
                 { element("dl", "lesson-counters", counters) }
                 <div class="lesson-picture" ref={&self.picture}>{ for scenes::draw(&self.run, self.step, self.width, language) }</div>
             </section>

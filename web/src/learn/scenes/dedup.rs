@@ -28,7 +28,7 @@ fn pointer(canvas: &mut Canvas, frame: &Frame, page: usize, places: &[Point]) {
 
 fn filter(mut canvas: Canvas, scene: &Scene, frame: &Frame) -> Html {
     let columns =
-        (canvas.width / (canvas.width * 260.0 / scene.bits as f64).sqrt().min(40.0)).ceil() as usize;
+        (canvas.width / (canvas.width * 260.0 / scene.bits as f64).sqrt() / 8.0).ceil() as usize * 8;
     let pitch = canvas.width / columns as f64;
     let (side, corner) =
         (pitch * 0.82, |bit: usize| ((bit % columns) as f64 * pitch, 48.0 + (bit / columns) as f64 * pitch));

@@ -89,9 +89,9 @@ fn stations(mut canvas: Canvas, scene: &Scene, frame: &Frame) -> Html {
         // A stage that only takes something away shows it struck out.
         let (look, middle) =
             if added.is_empty() { ("struck ink-warning", removed) } else { ("bold ink-active", added) };
-        let parts = match width_of(head) + width_of(middle) + width_of(tail) <= room {
-            true => [head, middle, tail].map(String::from),
-            false => [fit_end(text, room), String::new(), String::new()],
+        let parts = match room - width_of(middle) - width_of(tail) {
+            left @ 8.0.. => [fit_end(head, left), middle.to_owned(), tail.to_owned()],
+            _ => [String::new(), fit_end(middle, room - width_of(tail)), fit_end(tail, room)],
         };
         let [head, middle, tail] = parts.map(Html::from);
         canvas.spans("code", Ink::Text, (9.0, y + 30.0), [head, element("tspan", look, [middle]), tail]);

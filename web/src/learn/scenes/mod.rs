@@ -58,11 +58,10 @@ struct Clock {
 }
 
 impl Clock {
-    fn new(frame: &Frame, left: f64, least_seconds: u64) -> Self {
-        let seconds = (0..)
-            .map(|doubling| least_seconds << doubling)
-            .find(|seconds| seconds * 1_000_000 >= frame.now.0);
-        Self { left, right: frame.width - 12.0, seconds: seconds.unwrap_or(least_seconds) }
+    fn new(frame: &Frame, left: f64) -> Self {
+        let mut spans = (0..).flat_map(|doubling| [8 << doubling, 12 << doubling]);
+        let seconds = spans.find(|seconds| seconds * 1_000_000 >= frame.now.0).unwrap_or_default();
+        Self { left, right: frame.width - 12.0, seconds }
     }
 
     fn x(&self, time: Time) -> f64 {

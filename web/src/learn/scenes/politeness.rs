@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use dragline_core::Purpose;
+use dragline_core::lessons::Exchange;
 use dragline_core::lessons::politeness::{Host, PAGES, Scene};
 use yew::Html;
 
@@ -43,7 +44,7 @@ fn connections(mut canvas: Canvas, scene: &Scene, frame: &Frame) -> Html {
 /// For each request, the first track that is free when it starts.
 fn tracks(host: &Host) -> Vec<usize> {
     let mut busy_until = Vec::new();
-    let place = |(exchange, ..): &(dragline_core::lessons::Exchange, usize, usize)| {
+    let place = |(exchange, ..): &(Exchange, usize, usize)| {
         let track = busy_until.iter().position(|&until| until <= exchange.sent).unwrap_or(busy_until.len());
         busy_until.resize(busy_until.len().max(track + 1), exchange.answered);
         busy_until[track] = exchange.answered;
@@ -53,7 +54,7 @@ fn tracks(host: &Host) -> Vec<usize> {
 }
 
 fn lanes(mut canvas: Canvas, scene: &Scene, frame: &Frame) -> Html {
-    let (clock, mut top) = (Clock::new(frame, 10.0, 8), 0.0);
+    let (clock, mut top) = (Clock::new(frame, 10.0), 0.0);
     let heights =
         scene.hosts.iter().map(|host| tracks(host).into_iter().fold(1, usize::max) as f64 * TRACK + 56.0);
     let bottom = heights.clone().sum();

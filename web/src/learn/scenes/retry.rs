@@ -16,7 +16,7 @@ pub fn draw(scene: &Scene, frame: &Frame) -> Vec<Html> {
 }
 
 fn timeline(mut canvas: Canvas, scene: &Scene, frame: &Frame) -> Html {
-    let (clock, lanes_top) = (Clock::new(frame, 12.0, 8), LOAD_HEIGHT + 38.0);
+    let (clock, lanes_top) = (Clock::new(frame, 12.0), LOAD_HEIGHT + 38.0);
     let bottom = lanes_top + scene.clients.len() as f64 * LANE;
     canvas.rect("tint", Ink::Bad, (clock.left, 0.0), (clock.x(scene.recovery) - clock.left, bottom));
     clock.draw(&mut canvas, frame, 0.0, bottom);

@@ -81,9 +81,9 @@ fn decoding(mut canvas: Canvas, scene: &Scene, frame: &Frame) -> Html {
     }
     if let Some(title) = title {
         let rows = [
-            (frame.say("Written in", "作者使用"), Ink::Muted, 20.0, 8.0),
+            (frame.say("Written in", "实际编码："), Ink::Muted, 20.0, 8.0),
             (
-                frame.say("Decoded as", "解码使用"),
+                frame.say("Decoded as", "解码方式："),
                 if title.is_right { Ink::Good } else { Ink::Bad },
                 80.0,
                 122.0,
