@@ -1,13 +1,16 @@
 import assert from "node:assert/strict";
-import { execFileSync, spawnSync } from "node:child_process";
-import { join } from "node:path";
+import { exec, execFileSync, spawnSync } from "node:child_process";
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
 import { before, test } from "node:test";
-import { PHONE, ROOT, useApp } from "./harness.js";
+import { promisify } from "node:util";
+import { listen, PHONE, ROOT, useApp } from "./harness.js";
 
 /** @import { Page } from "playwright-core" */
 
 const open = useApp();
-const DRAGLINE = process.env.DRAGLINE ?? join(process.env.CARGO_TARGET_DIR ?? join(ROOT, "target"), "debug", "dragline");
+const DRAGLINE = resolve(ROOT, process.env.DRAGLINE ?? join(process.env.CARGO_TARGET_DIR ?? "target", "debug", "dragline"));
 
 before(() => {
   if (!process.env.DRAGLINE) execFileSync("cargo", ["build", "--quiet", "--package", "dragline"], { cwd: ROOT });
@@ -38,6 +41,8 @@ const button = (page, name) => page.getByRole("button", { name, exact: true });
 /** @param {Page} page */
 const line = (page) => page.getByRole("status").innerText();
 /** @param {Page} page */
+const picture = (page) => page.locator(".lesson-picture:has(svg)").innerHTML();
+/** @param {Page} page */
 const position = async (page) => (await page.locator(".lesson-position").innerText()).split(" / ").map(Number);
 /**
  * @param {Page} page
@@ -62,8 +67,9 @@ for (const [name, [outcome, failure, answer]] of Object.entries(LESSONS)) {
     await button(page, "Step").focus();
     for (let step = 1; step <= last; step++) {
       await page.keyboard.press("Enter");
+      await page.locator(".lesson-position", { hasText: `${step} / ` }).waitFor();
       assert.equal(await page.getByRole("status").textContent(), transcript[step]);
-      pictures.add(await page.locator(".lesson-picture").innerHTML());
+      pictures.add(await picture(page));
     }
     assert.match(await line(page), outcome);
     assert(pictures.size > last * 0.8, `only ${pictures.size} pictures for ${last} steps`);
@@ -99,9 +105,9 @@ test("a run plays, pauses, goes back and resets", async (t) => {
   await page.waitForTimeout(900);
   assert.deepEqual(await position(page), [paused, 10]);
   await button(page, "Back").click();
-  assert.deepEqual(await position(page), [paused - 1, 10]);
+  await page.getByText(`${paused - 1} / 10`, { exact: true }).waitFor();
   await button(page, "Reset").click();
-  assert.deepEqual(await position(page), [0, 10]);
+  await says(page, "Before any page");
 });
 
 test("a prediction is judged only when its run has played to the end", async (t) => {
@@ -122,8 +128,8 @@ test("an edit shows its outcome at once, and a copied link brings it back", asyn
   await button(page, "Back").click();
   await button(page, "Copy a link to this").click();
   const other = await open(t, await page.evaluate(() => navigator.clipboard.readText()));
-  assert.equal(await line(other), await line(page));
-  assert.equal(await other.locator(".lesson-picture").innerHTML(), await page.locator(".lesson-picture").innerHTML());
+  await says(other, await line(page));
+  assert.equal(await picture(other), await picture(page));
   await page.reload();
   assert.equal(await page.getByLabel("Seed of chance").inputValue(), "7");
 });
@@ -172,6 +178,7 @@ test("every lesson works offline and fits a phone, in both languages", async (t)
     for (const name of Object.keys(LESSONS)) {
       await page.locator(`.lesson header small:has-text("/ ${Object.keys(LESSONS).indexOf(name) + 1} ·")`).waitFor();
       await page.locator(".lesson-experiments button").first().click();
+      await page.locator(".lesson-experiments [aria-pressed=true]").waitFor();
       const [step, last] = await position(page);
       assert.equal(step, last, "with reduced motion, nothing plays by itself");
       const cutOff = await page.locator(".lesson-picture text").evaluateAll((texts) =>
@@ -204,5 +211,22 @@ test("the terminal lists the lessons, takes settings, and refuses bad ones in a 
     const { status, stdout, stderr } = demo(args);
     assert.deepEqual([status, stdout, stderr.trim().split("\n").length], [2, "", 1]);
     assert.match(stderr, message);
+  }
+});
+
+test("every closing command runs, with a real server in place of the made-up hosts", async (t) => {
+  const server = await listen((request, response) => {
+    const isMissing = /robots\.txt|item\/(?!1$)/.test(request.url ?? "");
+    response.writeHead(isMissing ? 404 : 200, { "content-type": "text/html" }).end("<title>Tea</title>");
+  });
+  const cwd = await mkdtemp(join(tmpdir(), "dragline-"));
+  t.after(() => Promise.all([server.close(), rm(cwd, { recursive: true })]));
+  for (const name of Object.keys(LESSONS)) {
+    const text = demo([name]).stdout.replaceAll(/https?:\/\/\w+\.test(:\d+)?/g, server.origin);
+    const [, file] = text.match(/^ {2}# (\S+):$/m) ?? [];
+    if (file) await writeFile(join(cwd, file), [...text.matchAll(/^ {2}# {3}(.*)$/gm)].map((match) => match[1]).join("\n"));
+    const [, args] = text.match(/^ {2}dragline ((?:crawl|fetch) .*)$/m) ?? [];
+    const { stdout } = await promisify(exec)(`"$DRAGLINE" ${args}`, { cwd, env: { DRAGLINE }, timeout: 60_000 });
+    assert.match(stdout, /"title":"Tea"/, name);
   }
 });

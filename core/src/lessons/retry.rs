@@ -181,16 +181,16 @@ fn play(settings: &Settings) -> Result<Playthrough, ConfigError> {
         }
     }
     let ([served, requests, _], time) = (script.counts, seconds(script.millis()));
-    let [_, fewer, sooner] = scene.policies[POLICIES.len() - 1].2;
+    let [served_with_jitter, fewer, sooner] = scene.policies[POLICIES.len() - 1].2;
     let (is_slow, sooner) = (script.millis() > sooner * 2, seconds(sooner));
     match u64::from(clients) - served {
-        0 if is_slow => say!(
+        0 if served_with_jitter == served && is_slow => say!(
             script,
             Bad,
             "All were served, but only after {requests} requests and {time}, because they kept coming back as a crowd. With jitter it takes {sooner}.",
             "全部得到了服务，但因为总是成群结队地回来，共花了 {requests} 个请求和 {time}。加上抖动只需 {sooner}。"
         ),
-        0 if requests * 4 > fewer * 5 => say!(
+        0 if served_with_jitter == served && requests * 4 > fewer * 5 => say!(
             script,
             Warning,
             "All were served within {time}, but the ailing server had to bear {requests} requests. Doubling with jitter needs {fewer}.",

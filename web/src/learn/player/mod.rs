@@ -13,6 +13,8 @@ use crate::shell::route;
 
 /// At the usual speed a run takes about this long, whatever its number of steps.
 const RUN_MILLIS: f64 = 36_000.0;
+/// The least width that the pictures can be laid out in.
+const NARROWEST: f64 = 260.0;
 
 #[derive(PartialEq, Properties)]
 pub struct Props {
@@ -51,7 +53,8 @@ pub struct Player {
     answer: Option<usize>,
     stage: NodeRef,
     picture: NodeRef,
-    width: f64,
+    /// The room for the pictures, once it has been measured.
+    width: Option<f64>,
     _resize: EventListener,
 }
 
@@ -75,7 +78,7 @@ impl Component for Player {
             answer: None,
             stage: NodeRef::default(),
             picture: NodeRef::default(),
-            width: 300.0,
+            width: None,
             _resize: EventListener::new(&window(), "resize", move |_| measure.emit(())),
         };
         let (mut step, mut refusal) = (0, None);
@@ -101,7 +104,8 @@ impl Component for Player {
         let was_playing = self.timer.is_some();
         let plays_on = match message {
             Message::Measure => {
-                let width = self.picture.cast::<Element>().map_or(self.width, |it| it.client_width().into());
+                let width =
+                    self.picture.cast::<Element>().map(|it| f64::from(it.client_width()).max(NARROWEST));
                 return std::mem::replace(&mut self.width, width) != width;
             }
             Message::PlayOrPause => {

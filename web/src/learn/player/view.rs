@@ -114,6 +114,7 @@ impl Player {
                     ],
                 )
             });
+        let pictures = self.width.map(|width| scenes::draw(&self.run, self.step, width, language));
         let speeds = SPEEDS.map(|speed| html! { <option value={speed} selected={speed.parse() == Ok(self.speed)}>{ speed }{ "×" }</option> });
         html! {
             <section class="card lesson-stage" ref={&self.stage}>
@@ -135,7 +136,7 @@ impl Player {
                     </p>
                 </div>
                 { element("dl", "lesson-counters", counters) }
-                <div class="lesson-picture" ref={&self.picture}>{ for scenes::draw(&self.run, self.step, self.width, language) }</div>
+                <div class="lesson-picture" ref={&self.picture}>{ for pictures.into_iter().flatten() }</div>
             </section>
         }
     }

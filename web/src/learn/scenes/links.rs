@@ -54,13 +54,16 @@ fn difference<'a>(before: &str, text: &'a str) -> [&'a str; 3] {
 }
 
 fn stations(mut canvas: Canvas, scene: &Scene, frame: &Frame) -> Html {
-    let stages = scene.link.set_at(frame.step).map_or(&[][..], |link| &link.1);
+    // The summing-up has no link in hand, so the last one that went all the way stays in view.
+    let mut links = scene.link.until(frame.step).iter().map(|(_, link)| link);
+    let link = scene.link.set_at(frame.step).or_else(|| links.rfind(|link| link.1.len() == STAGES.len()));
+    let stages = link.map_or(&[][..], |link| &link.1);
     for (index, name) in STAGES.iter().enumerate() {
         let (y, text) = (index as f64 * STATION + 1.0, stages.get(index));
         let before = stages.get(index.wrapping_sub(1)).or(text);
         let (style, ink) = match text {
             None => ("hollow", Ink::Faint),
-            Some(_) if index + 1 == stages.len() => ("box thick", frame.ink),
+            Some(_) if index + 1 == stages.len() && !frame.is_last => ("box thick", frame.ink),
             Some(_) => ("tint", Ink::Muted),
         };
         canvas.rect(style, ink, (0.0, y), (canvas.width, 44.0));
