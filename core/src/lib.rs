@@ -16,6 +16,7 @@ pub mod event;
 mod exchange;
 pub mod explain;
 pub mod extract;
+pub mod feed;
 mod frontier;
 mod handler;
 pub mod lessons;
