@@ -1,6 +1,6 @@
 //! The few things that the app asks of the browser outside its own elements.
 
-use web_sys::{Document, Window};
+use web_sys::{Document, Element, Window};
 
 /// The page's window.
 pub fn window() -> Window {
@@ -10,6 +10,11 @@ pub fn window() -> Window {
 /// The page's document.
 pub fn document() -> Document {
     window().document().expect("a window has a document")
+}
+
+/// An element that `index.html` is known to have.
+pub fn element(id: &str) -> Element {
+    document().get_element_by_id(id).expect("index.html has this element")
 }
 
 /// Whether a CSS media query holds, such as `(prefers-reduced-motion: reduce)`.

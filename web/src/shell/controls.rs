@@ -21,6 +21,8 @@ pub enum Icon {
     Upload,
     Link,
     Plus,
+    Minus,
+    Fit,
     Sliders,
     Sun,
     Moon,
@@ -39,6 +41,8 @@ pub fn icon(icon: Icon) -> Html {
         Icon::Upload => "M12 15V4M7 9l5-5 5 5M5 20h14",
         Icon::Link => "m9 15 6-6M11 6l1-1a4.9 4.9 0 0 1 7 7l-1 1M13 18l-1 1a4.9 4.9 0 0 1-7-7l1-1",
         Icon::Plus => "M12 5v14M5 12h14",
+        Icon::Minus => "M5 12h14",
+        Icon::Fit => "M4 9V4h5M20 9V4h-5M4 15v5h5M20 15v5h-5",
         Icon::Sliders => "M4 7h9m4 0h3M4 17h3m4 0h9M13 4v6M11 14v6",
         Icon::Sun => {
             "M12 8a4 4 0 1 0 0 8 4 4 0 0 0 0-8M12 2v2m0 16v2M2 12h2m16 0h2M5 5l1.4 1.4m11.2 11.2L19 19M5 19l1.4-1.4M17.6 6.4 19 5"
@@ -52,6 +56,22 @@ pub fn icon(icon: Icon) -> Html {
 pub fn value_of(event: &Event) -> String {
     let value = event.target().and_then(|target| js_sys::Reflect::get(&target, &"value".into()).ok());
     value.and_then(|value| value.as_string()).unwrap_or_default()
+}
+
+/// A handler that keeps a control's value in a piece of state.
+pub fn store_in(state: &UseStateHandle<String>) -> Callback<InputEvent> {
+    let state = state.setter();
+    Callback::from(move |event: InputEvent| state.set(value_of(&event)))
+}
+
+/// At most so many characters of a text, since a page may hold megabytes where a line is expected.
+pub fn shortened(text: &str, limit: usize) -> String {
+    text.char_indices().nth(limit).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
+}
+
+/// A sentence that says what went wrong.
+pub fn alert(message: &str) -> Html {
+    html! { <p class="note bad" role="alert">{ message }</p> }
 }
 
 #[derive(PartialEq, Properties)]

@@ -2,23 +2,25 @@
 
 pub mod browser;
 mod controls;
+mod engine_pages;
 mod preferences;
 pub mod route;
 
 use yew::prelude::*;
 
-pub use controls::{Command, CopyButton, Icon, icon, value_of};
+pub use controls::{Command, CopyButton, Icon, alert, icon, shortened, store_in, value_of};
+pub use engine_pages::{EnginePages, EnginePagesProps};
 pub(crate) use preferences::t;
 pub use preferences::{Lang, Theme, use_lang, use_theme};
 
-use crate::learn::Learn;
+use crate::crawl::CrawlPage;
 use route::Page;
 
-/// The whole app.
+/// The frame and the crawl page.
 #[component]
 pub fn App() -> Html {
     let page = route::use_page();
-    let (lang, theme) = (use_state(Lang::preferred), use_state(Theme::preferred));
+    let (lang, theme) = (use_state(Lang::preferred), use_state(Theme::current));
     let switch_lang = {
         let lang = lang.clone();
         move |_| lang.set(lang.switched())
@@ -29,6 +31,8 @@ pub fn App() -> Html {
     };
     let (lang, theme) = (*lang, *theme);
     use_effect_with(lang, |lang| lang.apply());
+    let engine = engine_pages::use_engine_pages(&page, lang, theme);
+    let crawl_path = if let Page::Crawl(path) = &page { Some(path.clone()) } else { None };
 
     let link = |href: &'static str, label: &'static str, is_current: bool| {
         html! { <a {href} aria-current={is_current.then_some("page")}>{ label }</a> }
@@ -54,11 +58,8 @@ pub fn App() -> Html {
                     { icon(theme_icon) }
                 </button>
             </header>
-            <main>
-                if let Page::Learn(path) = &page {
-                    <Learn path={path.clone()} />
-                }
-            </main>
+            <CrawlPage path={crawl_path} />
+            { engine }
         </ContextProvider<Theme>>
         </ContextProvider<Lang>>
     }

@@ -35,6 +35,12 @@ impl Lang {
         other
     }
 
+    /// The language that was last applied.
+    pub(super) fn current() -> Self {
+        let tag = document().document_element().and_then(|root| root.get_attribute("lang"));
+        if tag.as_deref() == Some(Self::Chinese.tag()) { Self::Chinese } else { Self::English }
+    }
+
     pub(super) fn apply(self) {
         if let Some(root) = document().document_element() {
             root.set_attribute("lang", self.tag()).ok();
@@ -74,7 +80,7 @@ pub enum Theme {
 }
 
 impl Theme {
-    pub(super) fn preferred() -> Self {
+    pub(super) fn current() -> Self {
         let name = document().document_element().and_then(|root| root.get_attribute("data-theme"));
         if name.as_deref() == Some("dark") { Self::Dark } else { Self::Light }
     }

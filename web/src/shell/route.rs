@@ -15,7 +15,7 @@ pub(super) enum Page {
 }
 
 impl Page {
-    fn current() -> Self {
+    pub fn current() -> Self {
         let hash = window().location().hash().unwrap_or_default();
         let after = |prefix| hash.strip_prefix(prefix).map(|rest| AttrValue::from(rest.to_owned()));
         let page = after("#/learn").map(Self::Learn).or_else(|| after("#/tools").map(Self::Tools));

@@ -1,0 +1,48 @@
+//! Getting one page's text for a tool, by the same rules as a crawl.
+
+use dragline_core::demo::{DemoSite, START};
+use dragline_core::feed::{Job, Update};
+use dragline_core::sim::Simulation;
+use dragline_core::{Config, EventKind, Mode, Setup};
+use encoding_rs::{Encoding, UTF_8};
+use yew::Callback;
+
+use crate::link::{Link, Place};
+
+/// A fetched page: its final URL, its charset and its text.
+pub type Fetched = (String, &'static Encoding, String);
+
+/// The first page of the demo site's shop.
+pub fn sample() -> Fetched {
+    let url = format!("{START}shop/");
+    let setup = Setup { mode: Mode::Fetch, keep_responses: true, ..Setup::default() };
+    let config = Config { url: vec![url.clone()], ..Config::default() };
+    let commits = Simulation::new(&config, setup, DemoSite::default())
+        .map(|mut it| it.run().commits)
+        .unwrap_or_default();
+    let page =
+        commits.into_iter().filter(|commit| commit.record.is_some()).find_map(|commit| commit.response);
+    (url, UTF_8, page.map(|page| page.text().into()).unwrap_or_default())
+}
+
+/// Fetches a page, unless the link is dropped first.
+pub fn fetch(place: Place, url: &str, done: Callback<Result<Fetched, String>>) -> Link {
+    let accept = ["text/*", "application/*"].map(String::from).into();
+    let config =
+        Config { url: vec![url.into()], accept, retries: 1, max_pages: Some(1), ..Config::default() };
+    let mut page = None;
+    Link::open(place, Job { mode: Mode::Fetch, config, with_text: true }, move |update| match update {
+        Update::Text(url, charset, text) => {
+            page = Some((url.to_string(), Encoding::for_label(charset.as_bytes()).unwrap_or(UTF_8), text));
+        }
+        Update::Record(record) => {
+            let page = page.take().ok_or_else(|| "it is not text".to_owned());
+            done.emit(record.message.map_or(page, Err));
+        }
+        Update::Event(event) if matches!(event.kind, EventKind::RobotsUnreadable { .. }) => {
+            done.emit(Err(format!("{} (CORS or network)", event.kind)));
+        }
+        Update::End(Some(cause)) => done.emit(Err(cause)),
+        _ => {}
+    })
+}
