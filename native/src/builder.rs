@@ -70,6 +70,11 @@ impl CrawlBuilder {
         self
     }
 
+    pub(crate) fn keep_responses(mut self) -> Self {
+        self.setup.keep_responses = true;
+        self
+    }
+
     /// Starts the crawl as a stream of pages, one for each record. Skipped and failed URLs are among them.
     pub fn pages(self) -> BoxStream<'static, Result<Page, Error>> {
         self.stream(Crawl::into_pages)
