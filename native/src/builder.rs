@@ -103,14 +103,19 @@ impl CrawlBuilder {
         setup.shared = config.redis.is_some();
         setup.journal |= setup.shared;
         let mut engine = Engine::new(&config, setup)?;
-        let files = SeedFiles::open(&config, requests)?;
+        let mut files = SeedFiles::open(&config, requests)?;
+        files.skips_list = opening.holds_whole_list();
         let kept_columns = files.kept_columns();
         let mut worker = Worker::connect(&config, mode)?;
         let mut tally = files.add_to(&mut engine.crawler, |crawler| match &mut worker {
             Some(worker) => worker.take_seeds(crawler),
             None => opening.take_seeds(crawler),
         })?;
-        if config.url.is_empty() && config.sitemap.is_empty() && tally.seeds == 0 {
+        if config.url.is_empty()
+            && config.sitemap.is_empty()
+            && tally.seeds == 0
+            && !opening.holds_whole_list()
+        {
             let why = tally
                 .complaints
                 .first()
@@ -121,7 +126,7 @@ impl CrawlBuilder {
         if let Some(worker) = &mut worker {
             worker.finish_seeds(&mut engine.crawler, &kept_columns, &tally.digests)?;
         }
-        let store = opening.finish(&mut engine, kept_columns, tally.digests)?;
+        let store = opening.finish(&mut engine, kept_columns, &tally)?;
         Ok(Crawl::running(engine, store, worker, tally.bad_lines))
     }
 }

@@ -1,6 +1,6 @@
 //! What a job reads from this machine: seed lists, request files, cookies, job files and the environment.
 
-use std::cell::Cell;
+use std::cell::RefCell;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use dragline_core::cookies::parse_cookies_txt;
 use dragline_core::request::Settings;
-use dragline_core::seeds::{ListFormat, SeedList};
+use dragline_core::seeds::{ListFormat, Seed, SeedList, Target};
 use dragline_core::{Config, Crawler, Request};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::{Deserialize, Serialize};
@@ -105,12 +105,24 @@ fn digest_on(digest: u32, bytes: &[u8]) -> u32 {
 }
 
 /// Sums up all that is read through it, since standard input cannot be read twice.
-struct Digesting<R>(R, Rc<Cell<u32>>);
+#[derive(Clone)]
+struct Digesting(Rc<RefCell<(Box<dyn Read>, u32)>>);
 
-impl<R: Read> Read for Digesting<R> {
+impl Digesting {
+    fn open(path: &Path) -> Result<Self, Error> {
+        Ok(Self(Rc::new(RefCell::new((Box::new(open_text(path)?), 0)))))
+    }
+
+    fn digest(&self) -> u32 {
+        self.0.borrow().1
+    }
+}
+
+impl Read for Digesting {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.0.read(buffer)?;
-        self.1.update(|digest| digest_on(digest, &buffer[..count]));
+        let (text, digest) = &mut *self.0.borrow_mut();
+        let count = text.read(buffer)?;
+        *digest = digest_on(*digest, &buffer[..count]);
         Ok(count)
     }
 }
@@ -118,11 +130,11 @@ impl<R: Read> Read for Digesting<R> {
 /// The seeds of a job beside those in its options: files that are open and not yet read, and a program's requests.
 pub(crate) struct SeedFiles<'a> {
     config: &'a Config,
-    list: Option<SeedList<Box<dyn BufRead>>>,
-    requests: Option<Box<dyn BufRead>>,
+    list: Option<(SeedList<BufReader<Digesting>>, Digesting)>,
+    requests: Option<Digesting>,
     added: Vec<Request>,
-    list_digest: Rc<Cell<u32>>,
-    requests_digest: Rc<Cell<u32>>,
+    /// Whether the list is only summed up, because stored tasks tell all that it holds.
+    pub skips_list: bool,
 }
 
 /// What reading the seed files came to.
@@ -132,6 +144,8 @@ pub(crate) struct Tally {
     pub bad_lines: u64,
     pub complaints: Vec<String>,
     pub digests: Digests,
+    /// Whether the list holds what its tasks do not tell: a login, a range or a bad line.
+    pub needs_list: bool,
 }
 
 impl Tally {
@@ -146,21 +160,18 @@ impl Tally {
 
 impl<'a> SeedFiles<'a> {
     pub fn open(config: &'a Config, added: Vec<Request>) -> Result<Self, Error> {
-        let (list_digest, requests_digest) = Default::default();
-        let open = |path: &Path, digest: &Rc<Cell<u32>>| -> Result<Box<dyn BufRead>, Error> {
-            Ok(Box::new(BufReader::new(Digesting(open_text(path)?, digest.clone()))))
-        };
         let list = config.urls.as_deref().map(|path| {
             let format = ListFormat::of_file_name(&path.to_string_lossy());
-            SeedList::new(open(path, &list_digest)?, format).map_err(|cause| Error::reading(path, cause))
+            let text = Digesting::open(path)?;
+            let list = SeedList::new(BufReader::new(text.clone()), format);
+            Ok::<_, Error>((list.map_err(|cause| Error::reading(path, cause))?, text))
         });
         Ok(Self {
             config,
             list: list.transpose()?,
-            requests: config.requests.as_deref().map(|path| open(path, &requests_digest)).transpose()?,
+            requests: config.requests.as_deref().map(Digesting::open).transpose()?,
             added,
-            list_digest,
-            requests_digest,
+            skips_list: false,
         })
     }
 
@@ -169,7 +180,7 @@ impl<'a> SeedFiles<'a> {
         self.list
             .as_ref()
             .filter(|_| self.config.keep_columns)
-            .map(|list| list.columns().to_vec())
+            .map(|(list, _)| list.columns().to_vec())
             .unwrap_or_default()
     }
 
@@ -189,9 +200,10 @@ impl<'a> SeedFiles<'a> {
             tally.seeds += 1;
             between(crawler)?;
         }
-        if let (Some(list), Some(path)) = (self.list, &self.config.urls) {
-            for entry in list {
+        if let (Some((list, mut text)), Some(path)) = (self.list, &self.config.urls) {
+            for entry in list.take(if self.skips_list { 0 } else { usize::MAX }) {
                 let entry = entry.map_err(|cause| Error::reading(path, cause))?;
+                tally.needs_list |= !matches!(entry.seed, Ok(Seed { target: Target::Url(_), login: None }));
                 let mut settings = Settings::default();
                 if self.config.keep_columns {
                     settings.meta =
@@ -205,9 +217,13 @@ impl<'a> SeedFiles<'a> {
                 }
                 between(crawler)?;
             }
+            if self.skips_list {
+                io::copy(&mut text, &mut io::sink()).map_err(|cause| Error::reading(path, cause))?;
+            }
+            tally.digests.list = text.digest();
         }
         if let (Some(requests), Some(path)) = (self.requests, &self.config.requests) {
-            for (line, number) in requests.split(b'\n').zip(1..) {
+            for (line, number) in BufReader::new(requests.clone()).split(b'\n').zip(1..) {
                 let line = line.map_err(|cause| Error::reading(path, cause))?;
                 match str::from_utf8(&line).map(str::trim) {
                     Ok(line) if line.is_empty() || line.starts_with('#') => {}
@@ -221,8 +237,8 @@ impl<'a> SeedFiles<'a> {
                 }
                 between(crawler)?;
             }
+            tally.digests.requests = requests.digest();
         }
-        (tally.digests.list, tally.digests.requests) = (self.list_digest.get(), self.requests_digest.get());
         Ok(tally)
     }
 }

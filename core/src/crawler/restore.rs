@@ -171,6 +171,11 @@ impl Crawler {
         if let Some(key) = key {
             self.note_known(key);
         }
+        // So a driver need not add a long list of plain URLs again.
+        if task.parent.is_none() && task.role == Role::Page {
+            self.bounds.add_seed(&task.url);
+            self.credentials.add_seed(&self.plan, &task.url, None);
+        }
         if let Status::Ended { reason, charged, redirected } = survey.status(task.id) {
             if reason.is_some() || task.role.is_counted() {
                 self.stats.add_record(reason);

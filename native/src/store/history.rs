@@ -26,6 +26,7 @@ pub(super) struct History {
     pub replacing: Vec<usize>,
     pub is_finished: bool,
     pub cookie_file: Option<u32>,
+    pub holds_whole_list: bool,
 }
 
 impl History {
@@ -51,6 +52,7 @@ impl History {
             }
             Entry::Finished => self.is_finished = true,
             Entry::CookieFile(digest) => self.cookie_file = Some(digest),
+            Entry::WholeList => self.holds_whole_list = true,
         }
     }
 

@@ -47,6 +47,8 @@ pub(super) enum Entry {
     Finished,
     /// A cookie file with this checksum came into use. Its cookies win over those stored before.
     CookieFile(u32),
+    /// The stored tasks tell all that the seed list does, so a resume need not parse it.
+    WholeList,
 }
 
 pub(super) struct Journal {

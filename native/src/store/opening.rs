@@ -6,6 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use dragline_core::commit::Change;
+use dragline_core::dedup::DedupKind;
 use dragline_core::{Config, Crawler, Setup, TaskId};
 
 use super::history::History;
@@ -20,7 +21,7 @@ use super::{Store, mend};
 use crate::Error;
 use crate::archive::Folders;
 use crate::engine::Engine;
-use crate::input::{Digests, add_cookies, cookies_digest};
+use crate::input::{Digests, Tally, add_cookies, cookies_digest};
 
 const SPOOL_NAME: &str = "ordered";
 /// Seeds are stored in frames of about this size.
@@ -61,6 +62,11 @@ impl<'a> Opening<'a> {
         Ok(opening)
     }
 
+    /// Whether the job resumes on a state that knows all of its seed list.
+    pub fn holds_whole_list(&self) -> bool {
+        self.history.as_ref().is_some_and(|history| history.holds_whole_list)
+    }
+
     /// Stores the seeds that the crawler has been given so far.
     pub fn take_seeds(&mut self, crawler: &mut Crawler) -> Result<(), Error> {
         while self.history.is_none()
@@ -94,7 +100,7 @@ impl<'a> Opening<'a> {
     }
 
     /// Opens the outputs once all seeds have been added, and restores the crawler if the job resumes.
-    pub fn finish(mut self, engine: &mut Engine, kept: Vec<String>, seeds: Digests) -> Result<Store, Error> {
+    pub fn finish(mut self, engine: &mut Engine, kept: Vec<String>, seeds: &Tally) -> Result<Store, Error> {
         let config = self.config;
         let columns = Columns::new(engine.crawler.plan(), kept);
         for (option, is_set) in [("markdown", config.markdown), ("links", config.links)] {
@@ -104,13 +110,13 @@ impl<'a> Opening<'a> {
         }
         self.take_seeds(&mut engine.crawler)?;
         let writer = match self.history.take() {
-            Some(history) => self.resume(history, engine, columns, seeds)?,
+            Some(history) => self.resume(history, engine, columns, seeds.digests)?,
             None => Some(self.start(engine, columns, seeds)?),
         };
         Ok(writer.map_or_else(Store::finished, Store::running))
     }
 
-    fn start(mut self, engine: &mut Engine, columns: Columns, seeds: Digests) -> Result<Writer, Error> {
+    fn start(mut self, engine: &mut Engine, columns: Columns, seeds: &Tally) -> Result<Writer, Error> {
         self.begin()?;
         let folders = Folders::open(self.config)?;
         let spool = self.open_spool(Reach::default())?;
@@ -124,7 +130,11 @@ impl<'a> Opening<'a> {
             // This must be durable before the outputs' first byte, or the next run would take that for the user's.
             let run_id = fastrand::u64(..);
             journal.add(&Entry::Change(Change::Seeded));
-            journal.add(&Entry::Began { run_id, seeds });
+            journal.add(&Entry::Began { run_id, seeds: seeds.digests });
+            // A lossy dedup may have dropped the only seed of a host.
+            if self.config.urls.is_some() && !seeds.needs_list && self.config.dedup == DedupKind::Exact {
+                journal.add(&Entry::WholeList);
+            }
             cookies_digest(self.config)
                 .into_iter()
                 .for_each(|digest| journal.add(&Entry::CookieFile(digest)));

@@ -75,7 +75,6 @@ impl Order {
 
     /// Passes on the lines whose turn has come.
     pub fn release(&mut self, sheets: &mut [Sheet]) -> Result<(), Error> {
-        self.spool.flush()?;
         let first_pending = self.pending.0.first().copied().unwrap_or(TaskId(u64::MAX));
         while let Some(line) = self.held.first_entry().filter(|line| line.key().0 < first_pending) {
             let ((_, start), (output, length)) = line.remove_entry();
@@ -84,7 +83,7 @@ impl Order {
                 sheets[output].flush()?;
             }
         }
-        Ok(())
+        self.spool.flush()
     }
 
     /// The lines of all tasks before this one have been passed on.

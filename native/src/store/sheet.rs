@@ -97,8 +97,12 @@ impl Sheet {
         Ok(self.synced)
     }
 
-    /// Appends to `out` so many flushed bytes from `start` on.
+    /// Appends to `out` so many bytes from `start` on, which were written at one go.
     pub fn read_into(&self, start: u64, length: usize, out: &mut Vec<u8>) -> Result<(), Error> {
+        if let Some(start) = start.checked_sub(self.written) {
+            out.extend_from_slice(&self.buffer[start as usize..][..length]);
+            return Ok(());
+        }
         let before = out.len();
         out.resize(before + length, 0);
         self.on_file(|mut file| {

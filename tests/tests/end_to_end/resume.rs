@@ -180,6 +180,22 @@ fn changed_rules_are_refused_by_name_and_other_options_are_free() {
 }
 
 #[test]
+fn a_lists_scope_and_credentials_outlive_a_resume() {
+    for login in ["", "user:pass@"] {
+        let (site, space) = (site(), Workspace::default());
+        space.write("list.txt", site.url("/").replace("//", &format!("//{login}")));
+        let other = Server::on_host(2, |_| Reply::leaf(""));
+        space.write("first.jsonl", format!(r#"{{"url": "{}", "priority": 1}}"#, other.url("/")));
+        let line = "crawl --urls list.txt --requests first.jsonl --ignore-robots -H X-Key:k --state state";
+        run(&space, &format!("{line} --max-pages 1 --concurrency 1"));
+        assert!(site.hits_of("/").is_empty());
+        run(&space, line).exits(0);
+        let hit = &site.hits_of("/b")[0];
+        assert_eq!((hit.header("x-key"), hit.header("authorization").is_empty()), ("k", login.is_empty()));
+    }
+}
+
+#[test]
 fn damage_is_refused_and_nothing_is_deleted() {
     let (site, space) = (site(), Workspace::default());
     let line = format!("crawl {} --state state -o out.jsonl", site.url("/"));
