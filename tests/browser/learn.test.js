@@ -171,7 +171,8 @@ test("the keyboard alone reaches a lesson's controls and its end", async (t) => 
 test("every lesson works offline and fits a phone, in both languages", async (t) => {
   for (const locale of ["en-US", "zh-CN"]) {
     const page = await open(t, "#/learn", { ...PHONE, ...STILL, locale });
-    await page.locator(".learn-index a").first().waitFor();
+    // The index runs every lesson, and the browser is slow to compile all of an unoptimised build.
+    await page.locator(".learn-index a").first().waitFor({ timeout: 120_000 });
     assert.equal(await page.locator(".learn-index a svg").count(), 9);
     await page.context().setOffline(true);
     await page.locator(".learn-index a").first().click();

@@ -9,7 +9,7 @@ use crate::learn::canvas::{Canvas, Ink, fit};
 const PITCH: f64 = 48.0;
 
 pub fn draw(scene: &Scene, frame: &Frame) -> Vec<Html> {
-    let ((left, right), moment) = (frame.split(0.5), scene.moment.set_at(frame.step));
+    let ((left, right), moment) = (frame.split(0.5), scene.moment.at(frame.step));
     vec![
         chain(left, scene, moment, frame),
         contents(right, scene, moment.unwrap_or(&Moment::default()), frame),
