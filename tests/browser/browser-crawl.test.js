@@ -141,6 +141,17 @@ test("pause holds new requests back, resume goes on, and stop keeps what there i
   assert(parse(await save(page, "Export JSONL")).length > atPause);
 });
 
+test("a new crawl ends the one before it", async (t) => {
+  const { origin, requests } = await site(t, {});
+  const page = await start(t, { url: `${origin}/{1..5000}`, delay: "50ms" });
+  await page.getByRole("cell", { name: "/2", exact: true }).waitFor();
+  await press(page, "Page through an API");
+  await status(page);
+  const sent = requests.length;
+  await sleep(500);
+  assert.equal(requests.length, sent);
+});
+
 test("an option that a browser cannot honour is refused before any request", async (t) => {
   const { origin, requests } = await site(t, {});
   const page = await start(t, { url: origin, "user-agent": "mybot" });

@@ -134,5 +134,5 @@ export function manyRecords(count) {
  * @param {string} text
  */
 export function openFile(page, text) {
-  return page.getByLabel("Open a .jsonl file").setInputFiles({ name: "pages.jsonl", mimeType: "text/plain", buffer: Buffer.from(text) });
+  return page.getByLabel("Open .jsonl").setInputFiles({ name: "pages.jsonl", mimeType: "text/plain", buffer: Buffer.from(text) });
 }

@@ -43,6 +43,12 @@ pub fn CrawlPage(props: &CrawlPageProps) -> Html {
         address.iter().for_each(|it| route::replace(it))
     });
 
+    // A crawl that another replaces must send nothing more, whatever still refers to it.
+    use_effect_with((*session).clone(), |session| {
+        let session = session.clone();
+        move || session.iter().filter(|session| session.is_live()).for_each(Session::stop)
+    });
+
     let on_change = {
         let (draft, problem) = (draft.setter(), problem.setter());
         Callback::from(move |changed| {
@@ -84,7 +90,7 @@ pub fn CrawlPage(props: &CrawlPageProps) -> Html {
     };
     let opener = html! {
         <label class="button small">
-            { icon(Icon::Upload) }{ lang.pick("Open a .jsonl file", "打开 .jsonl 文件") }
+            { icon(Icon::Upload) }{ lang.pick("Open .jsonl", "打开 .jsonl") }
             <input class="visually-hidden" type="file" accept=".jsonl,.ndjson,.json" {onchange} />
         </label>
     };

@@ -121,7 +121,7 @@ fn ticks(brush: &Brush, axis: &Axis) {
         brush.context.fill_rect(x.round(), AXIS_HEIGHT - 4.0, 1.0, brush.size.1);
         brush.dip("--muted", 1.0);
         let text =
-            if step_ms < 1000 && ms >= 1000 { format!("{}.{:03} s", ms / 1000, ms % 1000) } else { span(ms) };
+            if step_ms < 100 && ms >= 1000 { format!("{}.{:03} s", ms / 1000, ms % 1000) } else { span(ms) };
         brush.context.fill_text(&text, x, AXIS_HEIGHT - 10.0).ok();
     }
 }
