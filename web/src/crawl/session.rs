@@ -17,7 +17,7 @@ use crate::driver::{Breather, Command};
 use crate::link::{Link, Place};
 
 /// The views are drawn again at most this often, in milliseconds.
-const REDRAW_MS: u32 = 150;
+const REDRAW_MS: u32 = 200;
 
 pub enum Source {
     Job(Place, Box<Job>),
