@@ -66,7 +66,7 @@ impl Content {
 
 impl From<ExtractError> for Fault {
     fn from(error: ExtractError) -> Self {
-        let reason = if matches!(error, ExtractError::TooDeep) { Reason::TooLarge } else { Reason::Protocol };
+        let reason = if error.is_limit() { Reason::TooLarge } else { Reason::Protocol };
         Self::new(reason, error.to_string())
     }
 }

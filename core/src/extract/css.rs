@@ -1,12 +1,20 @@
 //! CSS selectors, with an optional `@attribute`.
 
 use scraper::ElementRef;
+use scraper::selector::{Parser, Simple};
+use selectors::matching::{
+    MatchingContext, MatchingForInvalidation, MatchingMode, NeedsSelectorFlags, QuirksMode, SelectorCaches,
+    matches_selector_list,
+};
+use selectors::parser::ParseRelative;
+use selectors::{Element, SelectorList};
 
-use super::dom::{NodeRef, attribute};
+use super::dom::{Dom, NodeRef, attribute};
+use super::metered::Metered;
 
 #[derive(Debug)]
 pub(super) struct Css {
-    selector: scraper::Selector,
+    selector: SelectorList<Simple>,
     pub(super) attribute: Option<String>,
     /// How many of a row's later siblings the selector can reach, as `+ dd` does.
     siblings: usize,
@@ -33,27 +41,48 @@ impl Css {
             Some(rest) if rest.starts_with('+') => rest.matches('+').count(),
             _ => 0,
         };
-        let parsed = scraper::Selector::parse(&selector).map_err(|_| advice(&selector))?;
+        let parsed = SelectorList::parse(&Parser, &mut cssparser::Parser::new(&selector), ParseRelative::No)
+            .map_err(|_| advice(&selector))?;
         Ok(Self { selector: parsed, attribute: attribute.map(str::to_owned), siblings })
     }
 
     /// The matches inside `scope`, in page order. If there are none, `scope` itself may match.
-    pub(super) fn select<'d>(&self, scope: NodeRef<'d>) -> impl Iterator<Item = NodeRef<'d>> {
+    pub(super) fn select<'d>(&self, dom: &'d Dom, scope: NodeRef<'d>) -> impl Iterator<Item = NodeRef<'d>> {
         let is_page = !scope.value().is_element();
         let scope = ElementRef::wrap(scope).or_else(|| scope.children().find_map(ElementRef::wrap));
         scope.into_iter().flat_map(move |scope| {
-            let has_attribute = |element: &ElementRef<'d>| {
-                self.attribute.as_ref().is_none_or(|name| attribute(**element, name).is_some())
-            };
-            let matches = move |element: &ElementRef<'d>| {
-                has_attribute(element) && self.selector.matches_with_scope(element, Some(scope))
-            };
             let later = scope.next_siblings().filter_map(ElementRef::wrap).take(self.siblings);
-            let beside = later.flat_map(|sibling| sibling.descendent_elements()).filter(matches);
-            let mut others = scope.select(&self.selector).filter(has_attribute).chain(beside).peekable();
-            let itself = (is_page || others.peek().is_none()).then_some(scope).filter(matches);
+            let beside = later.flat_map(|sibling| sibling.descendent_elements());
+            let candidates = scope.descendent_elements().skip(1).chain(beside);
+            let affordable = candidates.take_while(|_| dom.effort.spend(1));
+            let mut others = affordable.filter(self.matcher(dom, scope)).peekable();
+            let itself =
+                (is_page || others.peek().is_none()).then_some(scope).filter(self.matcher(dom, scope));
             itself.into_iter().chain(others).map(|element| *element)
         })
+    }
+
+    fn matcher<'d>(&self, dom: &'d Dom, scope: ElementRef<'d>) -> impl FnMut(&ElementRef<'d>) -> bool {
+        let mut caches = SelectorCaches::default();
+        move |&element| {
+            if self.attribute.as_ref().is_some_and(|name| attribute(*element, name).is_none()) {
+                return false;
+            }
+            // Counting a row's siblings anew for each row would be quadratic. The other caches depend on the scope.
+            std::mem::swap(&mut caches.nth_index, &mut dom.nth_index.borrow_mut());
+            let mut context = MatchingContext::new(
+                MatchingMode::Normal,
+                None,
+                &mut caches,
+                QuirksMode::NoQuirks,
+                NeedsSelectorFlags::No,
+                MatchingForInvalidation::No,
+            );
+            context.scope_element = Some(scope.opaque());
+            let matches = matches_selector_list(&self.selector, &Metered(element, &dom.effort), &mut context);
+            std::mem::swap(&mut caches.nth_index, &mut dom.nth_index.borrow_mut());
+            matches
+        }
     }
 }
 

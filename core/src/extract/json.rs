@@ -87,3 +87,14 @@ fn mend_string<'t>(mut rest: &'t str, out: &mut String) -> &'t str {
     out.push_str(rest);
     ""
 }
+
+/// About how many bytes a value holds.
+pub(super) fn weight(value: &Value) -> usize {
+    let entry = |value| size_of::<Value>() + weight(value);
+    match value {
+        Value::String(text) => text.len(),
+        Value::Array(items) => items.iter().map(entry).sum(),
+        Value::Object(entries) => entries.iter().map(|(key, value)| key.len() + entry(value)).sum(),
+        _ => 0,
+    }
+}

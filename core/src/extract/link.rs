@@ -1,11 +1,13 @@
 //! Matches as URLs.
 
 use std::borrow::Cow;
+use std::rc::Rc;
 
 use encoding_rs::Encoding;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
 use super::dom::{NodeRef, attribute, tag};
+use super::effort::Effort;
 use crate::address::WebUrl;
 
 const FRAGMENT: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>').add(b'`');
@@ -15,11 +17,14 @@ const FRAGMENT: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>').ad
 pub(super) struct Base<'a> {
     pub url: &'a WebUrl,
     pub encoding: &'static Encoding,
+    pub effort: &'a Rc<Effort>,
 }
 
 impl Base<'_> {
     pub(super) fn resolve(self, reference: &str) -> Option<WebUrl> {
-        crate::page::resolve(self.url, reference, self.encoding)
+        // Each link holds a copy of the base, which a page can make as long as it likes.
+        let is_affordable = self.effort.spend(self.url.as_str().len() + reference.len());
+        is_affordable.then(|| crate::page::resolve(self.url, reference, self.encoding))?
     }
 
     /// A URL to fetch. An empty reference or a bare `#` is how sites disable a link.

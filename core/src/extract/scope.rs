@@ -39,7 +39,7 @@ type Matches<'s> = Box<dyn Iterator<Item = Match<'s>> + 's>;
 
 impl<'d> Scope<'d> {
     pub(super) fn of_page(page: &'d Document<'d>) -> Self {
-        Self::new(page.base, Subject::Page(page.text, &page.parsed))
+        Self::new(page.base(), Subject::Page(page.text, &page.parsed))
     }
 
     fn new(base: Base<'d>, subject: Subject<'d>) -> Self {
@@ -49,17 +49,17 @@ impl<'d> Scope<'d> {
     /// A scope for each match.
     pub fn each(&self, selector: &Selector) -> Result<Vec<Scope<'_>>, ExtractError> {
         let rows = self.matches(selector)?.filter(|found| !found.is_null());
-        Ok(rows.map(|found| Scope::new(self.base, Subject::Match(found))).collect())
+        self.base.effort.check(rows.map(|found| Scope::new(self.base, Subject::Match(found))).collect())
     }
 
     /// The value of every match.
     pub fn values(&self, selector: &Selector) -> Result<Vec<Value>, ExtractError> {
-        Ok(self.matches(selector)?.map(Match::into_value).collect())
+        self.base.effort.check(self.matches(selector)?.map(|found| found.into_value(self.base)).collect())
     }
 
     /// The value of the first match.
     pub fn first(&self, selector: &Selector) -> Result<Option<Value>, ExtractError> {
-        Ok(self.matches(selector)?.next().map(Match::into_value))
+        self.base.effort.check(self.matches(selector)?.next().map(|found| found.into_value(self.base)))
     }
 
     /// The value of each field, in the given order: null or an empty list where nothing matches.
@@ -89,7 +89,7 @@ impl<'d> Scope<'d> {
                 found => add(found),
             }
         }
-        Ok(links)
+        self.base.effort.check(links)
     }
 
     /// The scope's own HTML, JSON or text.
@@ -101,7 +101,11 @@ impl<'d> Scope<'d> {
         match &self.subject {
             Subject::Page(text, _) => text,
             Subject::Match(Match::Text(text) | Match::Source(text)) => text,
-            Subject::Match(Match::Element(_, node)) => self.markup.get_or_init(|| dom::markup(*node)),
+            Subject::Match(Match::Element(_, node)) => self.markup.get_or_init(|| {
+                let markup = dom::markup(*node);
+                self.base.effort.spend(markup.len());
+                markup
+            }),
             Subject::Match(Match::Json(value)) => {
                 value.as_str().unwrap_or_else(|| self.markup.get_or_init(|| value.to_string()))
             }
@@ -111,8 +115,8 @@ impl<'d> Scope<'d> {
     fn node(&self) -> Result<(&Dom, NodeRef<'_>), ExtractError> {
         let dom = match &self.subject {
             Subject::Match(Match::Element(dom, node)) => return Ok((dom, *node)),
-            Subject::Page(text, parsed) => parsed.dom(text)?,
-            Subject::Match(_) => self.parsed.dom(self.source())?,
+            Subject::Page(text, parsed) => parsed.dom(text, self.base.effort)?,
+            Subject::Match(_) => self.parsed.dom(self.source(), self.base.effort)?,
         };
         Ok((dom, dom.root()))
     }
@@ -136,7 +140,7 @@ impl<'d> Scope<'d> {
         let mut found: Box<dyn Iterator<Item = Match<'s>> + 'q> = match selector.query() {
             Query::Css(css) => {
                 let (dom, node) = self.node()?;
-                Box::new(css.select(node).map(move |node| match &css.attribute {
+                Box::new(css.select(dom, node).map(move |node| match &css.attribute {
                     Some(name) => Match::Text(dom::attribute(node, name).unwrap_or_default().into()),
                     None => Match::Element(dom, node),
                 }))
@@ -157,9 +161,10 @@ impl<'d> Scope<'d> {
         };
         let base = self.base;
         for filter in selector.filters() {
-            found = Box::new(found.flat_map(move |one| one.filtered(filter, base)));
+            let affordable = found.take_while(move |_| !base.effort.is_spent());
+            found = Box::new(affordable.flat_map(move |one| one.filtered(filter, base)));
         }
-        Ok(found)
+        Ok(Box::new(found.take_while(move |_| !base.effort.is_spent())))
     }
 }
 
@@ -196,12 +201,14 @@ impl<'d> Match<'d> {
         matches!(self, Self::Json(value) if value.is_null())
     }
 
-    fn into_value(self) -> Value {
-        match self {
+    fn into_value(self, base: Base<'_>) -> Value {
+        let value = match self {
             Self::Element(_, node) => text::readable(node).into(),
             Self::Text(text) | Self::Source(text) => text.trim().into(),
             Self::Json(value) => value.into_owned(),
-        }
+        };
+        base.effort.spend(json::weight(&value));
+        value
     }
 
     fn text(&self) -> Cow<'_, str> {
@@ -246,7 +253,9 @@ impl<'d> Match<'d> {
                     other => matches!(other, Self::Source(_)),
                 };
                 let kind = if is_source { Self::Source } else { Self::Text };
-                captures(regex, &self.text()).map(|text| kind(text.to_owned().into())).collect()
+                let text = self.text();
+                base.effort.spend(text.len());
+                captures(regex, &text).map(|text| kind(text.to_owned().into())).collect()
             }
             Filter::Json(path) => match json::parse(&self.json_text()) {
                 Ok(value) => path.query(&value).into_iter().cloned().map(owned).collect(),

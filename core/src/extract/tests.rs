@@ -198,7 +198,72 @@ fn nesting_is_capped() {
     assert_eq!(count("<div>".repeat(510) + "<i>x"), Err(ExtractError::TooDeep));
     assert_eq!(count("<div>".repeat(1_000_000)), Err(ExtractError::TooDeep));
     let unclosed: String = (0..400).map(|n| format!("<b id={n}>")).collect();
-    assert_eq!(count(format!("<p>{unclosed}{}", "<p>x".repeat(100_000))), Err(ExtractError::TooDeep));
+    assert_eq!(count(format!("<p>{unclosed}{}", "<p>x".repeat(100_000))), Err(ExtractError::TooTangled));
+    let heavy = format!("<p><a href={}>{}", "x".repeat(1 << 20), "<p>x".repeat(1000));
+    assert_eq!(count(heavy), Err(ExtractError::TooTangled));
+}
+
+#[test]
+fn a_tree_that_is_slow_to_build_is_refused() {
+    let read = |page: String| {
+        with_page(&page, |page| {
+            page.effort.leave(100_000);
+            page.root().first(&"css:i".parse().unwrap())
+        })
+    };
+    let attributes: String = (0..100).map(|n| format!(" a{n}")).collect();
+    assert_eq!(read(format!("<b{attributes}></b>{}", "<b></b><hr>".repeat(1000))), Ok(None));
+    assert_eq!(read(format!("<b{attributes}>{}", "<b></b>".repeat(1000))), Err(ExtractError::TooTangled));
+    let markers = "<table><td><object></table>".repeat(1000);
+    assert_eq!(read(markers.clone()), Ok(None));
+    assert_eq!(read(markers + &"<b></b>".repeat(1000)), Err(ExtractError::TooTangled));
+    assert_eq!(read("<div>".repeat(100) + &"<hr>".repeat(2000)), Err(ExtractError::TooTangled));
+}
+
+#[test]
+fn attributes_are_capped_wherever_their_tag_stands() {
+    let read = |page: String| with_page(&page, |page| page.root().first(&"css:i".parse().unwrap()));
+    let names = |count: usize, gap: &str| (0..count).map(|n| format!("{gap}a{n}")).collect::<String>();
+    assert_eq!(read(format!("<i{}>x", names(2048, " "))), Ok(Some("x".into())));
+    assert_eq!(read(format!("<i{}>x", names(2049, " "))), Err(ExtractError::TooManyAttributes));
+    for start in ["<i", "<!-- <b c=' --></i", "<template><i b='>'", "<title></title"] {
+        for gap in [" ", "/", "=''"] {
+            let unended = format!("{start} b{}", names(1_000_000, gap));
+            assert_eq!(read(unended), Err(ExtractError::TooManyAttributes), "{start} {gap}");
+        }
+    }
+    let words = "word ".repeat(20_000);
+    let wordy = format!("<script>a<b {words}</script><!-- {words} --><i title='{words}'>x");
+    assert_eq!(read(wordy), Ok(Some("x".into())));
+}
+
+#[test]
+fn work_that_outgrows_the_page_is_refused_and_never_cut_short() {
+    let read = |page: &str, selector: &str| {
+        with_page(page, |page| {
+            page.effort.leave(100_000);
+            page.root().values(&selector.parse().unwrap()).map(|all| all.len())
+        })
+    };
+    let list = "<dt>a<dd><a href=x>b</a>".repeat(1000);
+    let nested = "<div>".repeat(40) + &"x".repeat(10_000);
+    assert_eq!(read(&list, "xpath://dt/following-sibling::dd[1]"), Ok(1000));
+    assert_eq!(read(&list, "css:dt ~ dd"), Ok(1000));
+    for (page, selector) in [
+        (&list, "xpath://dd[. = //dt]"),
+        (&list, "xpath:count(//dd[count(preceding-sibling::dt) > 0])"),
+        (&list, "css:h2 ~ dd"),
+        (&nested, "css:div"),
+        (&nested, "css:div |re:y"),
+    ] {
+        assert_eq!(read(page, selector), Err(ExtractError::TooCostly), "{selector}");
+    }
+    let base = format!("https://shop.test/{}/", "x".repeat(1000)).parse().unwrap();
+    let page = Document::new(&list, &base, UTF_8);
+    page.effort.leave(100_000);
+    assert_eq!(page.root().links(&"css:a".parse().unwrap()), Err(ExtractError::TooCostly));
+    page.effort.leave(100_000);
+    assert_eq!(page.markdown(&Markdown::default()), Err(ExtractError::TooCostly));
 }
 
 #[test]
@@ -275,4 +340,13 @@ fn the_login_form_is_told_from_others() {
 fn a_form_between_table_tags_keeps_its_controls() {
     let page = "<table><form><input type=hidden name=t value=1><tr><td><input type=password name=pw></tr></form></table>";
     assert_eq!(submitted(&form(page, &[]).unwrap()), "t=1&pw=");
+}
+
+#[test]
+fn a_field_can_ask_for_its_rows_place() {
+    let fields = ["even=css::nth-child(even) > b", "last=css::nth-last-of-type(1) > b"];
+    assert_eq!(
+        rows("<ul><li><b>1</b><li><b>2</b><li><b>3</b></ul>", "css:li", &fields),
+        json!([{"even": null, "last": null}, {"even": "2", "last": null}, {"even": null, "last": "3"}])
+    );
 }

@@ -35,6 +35,7 @@ fn append<'d>(content: &Content<'d>, node: NodeRef<'d>, code: &mut String, line_
 
 /// The language that a block's own classes, its `code` element's or its wrappers' name.
 pub(super) fn language<'d>(pre: NodeRef<'d>) -> Option<&'d str> {
+    const MAX_LABEL_BYTES: usize = 512;
     const PREFIXES: [&str; 4] = ["language-", "lang-", "highlight-source-", "highlight-"];
     let named = |node: NodeRef<'d>| {
         let prefixed =
@@ -47,6 +48,11 @@ pub(super) fn language<'d>(pre: NodeRef<'d>) -> Option<&'d str> {
             .or_else(|| classes(node).find(|&class| class == "rust"))
     };
     let wrappers = pre.ancestors().take(2).take_while(|&outer| matches!(tag(outer), "div" | "figure"));
+    // A wrapper is read again for each block in it.
+    let wrappers = wrappers.filter(|&outer| {
+        let is_short = |name| attribute(outer, name).is_none_or(|value| value.len() <= MAX_LABEL_BYTES);
+        ["class", "data-lang", "data-language"].into_iter().all(is_short)
+    });
     let name = pre
         .children()
         .find(|&child| tag(child) == "code")

@@ -37,7 +37,8 @@ impl<'d> Content<'d> {
             }
             if roots.is_empty() {
                 roots.extend(elements().find(|&node| tag(node) == "body"));
-                roots.iter().for_each(|&body| leave_out_frame(body, &mut left_out));
+                let title = sole_title(page);
+                roots.iter().for_each(|&body| leave_out_frame(body, title, &mut left_out));
             }
             let inside = roots.iter().flat_map(|root| root.descendants());
             left_out.extend(
@@ -65,7 +66,7 @@ fn has_words(node: NodeRef<'_>) -> bool {
 }
 
 /// Finds the site's header, footer and sidebars. Those of an article are part of it.
-fn leave_out_frame(parent: NodeRef<'_>, left_out: &mut HashSet<NodeId>) {
+fn leave_out_frame<'d>(parent: NodeRef<'d>, title: Option<NodeRef<'d>>, left_out: &mut HashSet<NodeId>) {
     for node in parent.children().filter(|node| node.value().is_element()) {
         let is_named = || classes(node).chain(attribute(node, "id")).any(|name| FRAME.contains(&name));
         let is_frame = match (tag(node), role(node)) {
@@ -76,8 +77,8 @@ fn leave_out_frame(parent: NodeRef<'_>, left_out: &mut HashSet<NodeId>) {
             _ => false,
         };
         if !is_frame {
-            leave_out_frame(node, left_out);
-        } else if let Some(title) = sole_title(node) {
+            leave_out_frame(node, title, left_out);
+        } else if let Some(title) = title.filter(|&title| node.descendants().any(|inner| inner == title)) {
             let around = std::iter::once(title).chain(title.ancestors()).take_while(|&inner| inner != node);
             left_out.extend(
                 around.flat_map(|inner| inner.prev_siblings().chain(inner.next_siblings())).map(|n| n.id()),
@@ -88,12 +89,11 @@ fn leave_out_frame(parent: NodeRef<'_>, left_out: &mut HashSet<NodeId>) {
     }
 }
 
-/// The `h1` in a header, if it is the title of this page and not the name of the site.
-fn sole_title(header: NodeRef<'_>) -> Option<NodeRef<'_>> {
-    let heading = header.descendants().find(|&node| tag(node) == "h1")?;
-    let mut named = header.tree().root().descendants().filter(|&node| matches!(tag(node), "title" | "h1"));
-    let (title, first) = (named.next()?, named.next()?);
-    let is_sole = first == heading && !named.any(|node| tag(node) == "h1");
+/// The page's one `h1`, if it is the title of this page and not the name of the site.
+fn sole_title(page: NodeRef<'_>) -> Option<NodeRef<'_>> {
+    let mut named = page.descendants().filter(|&node| matches!(tag(node), "title" | "h1"));
+    let (title, heading) = (named.next()?, named.next()?);
+    let is_sole = tag(heading) == "h1" && !named.any(|node| tag(node) == "h1");
     (is_sole && text::readable(title).starts_with(&text::readable(heading))).then_some(heading)
 }
 

@@ -89,7 +89,7 @@ impl Markdown {
 
 fn nodes<'d>(selector: &Selector, dom: &'d Dom) -> Vec<NodeRef<'d>> {
     match selector.query() {
-        Query::Css(css) => css.select(dom.root()).collect(),
+        Query::Css(css) => css.select(dom, dom.root()).collect(),
         Query::XPath(path) => match path.evaluate(dom, dom.root()) {
             Value::NodeSet(items) => {
                 items.into_iter().filter(|item| !item.is_attribute()).map(|item| item.node).collect()

@@ -22,6 +22,9 @@ pub(super) use compile::XPath;
 use compile::{Path, Start, Step};
 use item::{Item, Key};
 
+/// What it costs to visit a node, or to hand one to an operator or a function.
+const STEPS_PER_NODE: usize = 4;
+
 pub(super) type Value<'d> = xpath_eval::Value<Item<'d>>;
 
 /// What evaluation has learnt about one page.
@@ -87,8 +90,12 @@ impl XPath {
     }
 
     fn value<'d>(&self, item: Item<'d>, position: usize, size: usize) -> Value<'d> {
-        let walk =
-            |name: &QName| Some(Value::NodeSet(self.paths[name.local.parse::<usize>().ok()?].select(item)));
+        let walk = |name: &QName| {
+            let (path, effort) = (&self.paths[name.local.parse::<usize>().ok()?], &item.dom.effort);
+            let items = if effort.is_spent() { Vec::new() } else { path.select(item) };
+            effort.spend(items.len() * STEPS_PER_NODE);
+            Some(Value::NodeSet(items))
+        };
         let mut context = EvaluationContext::new(item);
         (context.position, context.size) = (position, size);
         context.variables = Some(&walk);

@@ -8,7 +8,7 @@ use xpath_eval::{Axis, Node, NodeKind, NodeTest};
 
 use super::compile::{Step, XPath};
 use super::item::Item;
-use super::{keep_matching, sort};
+use super::{STEPS_PER_NODE, keep_matching, sort};
 use crate::extract::dom::tag;
 
 impl Step {
@@ -27,7 +27,7 @@ impl Step {
         let (mut found, mut candidates) = (Vec::new(), Vec::new());
         for &context in contexts {
             self.walk(context, plain, |item| {
-                if overlaps && !walked.insert(item.key()) {
+                if !item.dom.effort.spend(STEPS_PER_NODE) || overlaps && !walked.insert(item.key()) {
                     return false;
                 }
                 if self.is_sideways() || self.stops_at(item, plain) {
