@@ -163,7 +163,8 @@ impl<'a> SeedFiles<'a> {
         let list = config.urls.as_deref().map(|path| {
             let format = ListFormat::of_file_name(&path.to_string_lossy());
             let text = Digesting::open(path)?;
-            let list = SeedList::new(BufReader::new(text.clone()), format);
+            let list = SeedList::new(BufReader::new(text.clone()), format)
+                .and_then(|list| if config.keep_columns { list.with_exact_cells() } else { Ok(list) });
             Ok::<_, Error>((list.map_err(|cause| Error::reading(path, cause))?, text))
         });
         Ok(Self {

@@ -16,6 +16,8 @@ use crate::scope::domain_of;
 use crate::time::WallTime;
 
 const MAX_COOKIE_BYTES: usize = 4096;
+/// As in browsers, a longer `Path` is ignored.
+const MAX_PATH_BYTES: usize = 1024;
 const MAX_COOKIES_PER_DOMAIN: usize = 180;
 
 /// A cookie in a jar.
@@ -56,6 +58,7 @@ impl Cookie {
         let domain = domain.filter(|domain| psl::suffix_str(domain) != Some(domain));
         let folder =
             url.path().rsplit_once('/').map(|(folder, _)| folder).filter(|folder| !folder.is_empty());
+        let is_path = |path: &&str| path.starts_with('/') && path.len() <= MAX_PATH_BYTES;
         let seconds = |seconds: i64| Duration::from_secs(seconds.try_into().unwrap_or(0));
         let by_age = parsed.max_age().map(|age| now + seconds(age.whole_seconds()));
         let by_date = parsed.expires_datetime().map(|date| WallTime(0) + seconds(date.unix_timestamp()));
@@ -64,7 +67,7 @@ impl Cookie {
             value: value.to_vec(),
             host_only: domain.is_none(),
             domain: domain.unwrap_or_else(|| host.to_owned()),
-            path: parsed.path().filter(|path| path.starts_with('/')).or(folder).unwrap_or("/").to_owned(),
+            path: parsed.path().filter(is_path).or(folder).unwrap_or("/").to_owned(),
             secure: parsed.secure() == Some(true),
             expires: by_age.or(by_date),
         })

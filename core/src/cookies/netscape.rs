@@ -10,7 +10,7 @@ pub fn parse_cookies_txt(text: &str) -> Result<Vec<Cookie>, String> {
     }
     let lines = text.lines().flat_map(|line| line.split('\r')).map(str::trim_start);
     let lines = lines.map(|line| line.strip_prefix("#HttpOnly_").unwrap_or(line)).zip(1..);
-    lines
+    let cookies: Vec<Cookie> = lines
         .filter(|(line, _)| !line.trim().is_empty() && !line.starts_with('#'))
         .map(|(line, number)| {
             parse_line(line).ok_or_else(|| {
@@ -19,7 +19,9 @@ pub fn parse_cookies_txt(text: &str) -> Result<Vec<Cookie>, String> {
                 )
             })
         })
-        .collect()
+        .collect::<Result<_, _>>()?;
+    // A failed export would otherwise give a crawl of what a stranger sees.
+    if cookies.is_empty() { Err("it holds no cookies".to_owned()) } else { Ok(cookies) }
 }
 
 fn parse_line(line: &str) -> Option<Cookie> {

@@ -61,3 +61,14 @@ fn cookies_txt_is_read_with_tabs_or_spaces() {
             .is_err_and(|error| error.starts_with("line 2") && !error.contains("hush"))
     );
 }
+
+#[test]
+fn an_overlong_path_is_ignored() {
+    let header = format!("a=1; Path=/{}", "x".repeat(1024));
+    assert_eq!(names(&jar("http://h.test/", &[header.as_bytes()]), "http://h.test/", 0), "a");
+}
+
+#[test]
+fn a_file_without_cookies_is_refused() {
+    assert_eq!(parse_cookies_txt("# Netscape HTTP Cookie File\n"), Err("it holds no cookies".to_owned()));
+}

@@ -11,7 +11,11 @@ use crate::extract::Fields;
 impl Request {
     /// Reads a request from a JSON object, whose keys `docs/requests.md` lists.
     pub fn from_json(text: &str) -> Result<Self, RequestError> {
-        let object: Fields = match serde_json::from_str(text) {
+        if text.trim_start().starts_with(['[', ']']) {
+            return Err(RequestError("this is a JSON array; write one object a line instead".to_owned()));
+        }
+        // Lines that were copied out of an array keep their comma.
+        let object: Fields = match serde_json::from_str(text.trim_end().trim_end_matches(',')) {
             Ok(Value::Object(object)) => object,
             Ok(Value::String(url)) => return Self::get(url),
             Ok(_) => return Err(RequestError("this is not a JSON object".to_owned())),
@@ -73,7 +77,9 @@ fn set(
                 .iter()
                 .fold(request, |request, (name, value)| request.cookie(name, value)));
         }
-        "priority" => settings.priority = text(value)?.parse().map_err(|_| "it takes a whole number")?,
+        "priority" => {
+            settings.priority = setting_text(value)?.parse().map_err(|_| "it takes a whole number")?
+        }
         "meta" => settings.meta = typed(value, "an object")?,
         "flags" if value.is_string() => settings.flags = vec![text(value)?],
         "flags" => settings.flags = typed(value, "a list of labels")?,
@@ -111,8 +117,16 @@ fn text(value: Value) -> Result<String, String> {
     }
 }
 
+/// Data frames write 2 as `2.0` in a column that has gaps.
+fn setting_text(value: Value) -> Result<String, String> {
+    match value.as_f64().filter(|_| value.is_f64()) {
+        Some(number) => Ok(number.to_string()),
+        None => text(value),
+    }
+}
+
 fn scalar<T: Scalar>(value: Value) -> Result<T, String> {
-    T::read(&text(value)?)
+    T::read(&setting_text(value)?)
 }
 
 /// The error does not repeat the value, which may be a secret.
@@ -159,6 +173,14 @@ mod tests {
         let request =
             Request::from_json(r#"{"URL": "a.test/s?p=1", "method": "get", "form": {"q": "é"}}"#).unwrap();
         assert_eq!((request.url.as_str(), request.settings.body.len()), ("https://a.test/s?p=1&q=%C3%A9", 0));
+    }
+
+    #[test]
+    fn a_line_reads_the_same_as_other_tools_write_it() {
+        let settings =
+            Request::from_json(r#"{"url": "a.test", "priority": 2.0, "retries": 1.0},"#).unwrap().settings;
+        assert_eq!((settings.priority, settings.retries), (2, Some(1)));
+        assert!(Request::from_json(r#"[{"url": "a.test"}]"#).unwrap_err().0.contains("one object a line"));
     }
 
     #[test]

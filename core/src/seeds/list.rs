@@ -45,6 +45,7 @@ pub struct SeedList<R> {
     format: ListFormat,
     layout: Layout,
     columns: Vec<String>,
+    needs_exact_cells: bool,
 }
 
 impl<R: BufRead> SeedList<R> {
@@ -64,7 +65,22 @@ impl<R: BufRead> SeedList<R> {
             }
             name
         });
-        Ok(Self { lines, format, columns: columns.collect(), layout })
+        Ok(Self { lines, format, columns: columns.collect(), layout, needs_exact_cells: false })
+    }
+
+    /// Makes a table that is not UTF-8 an error, for a reader that keeps the other cells.
+    ///
+    /// One bad line condemns the file, since some GBK text is valid UTF-8 for other letters.
+    pub fn with_exact_cells(mut self) -> Result<Self, String> {
+        self.needs_exact_cells = !self.columns.is_empty();
+        self.check_encoding().map(|()| self)
+    }
+
+    fn check_encoding(&self) -> Result<(), String> {
+        match self.lines.first_invalid.filter(|_| self.needs_exact_cells) {
+            Some(line) => Err(format!("line {line} is not UTF-8, so save the list as CSV UTF-8")),
+            None => Ok(()),
+        }
     }
 
     /// The names of the columns beside the URL's, each different. They are made up if there is no header.
@@ -74,7 +90,10 @@ impl<R: BufRead> SeedList<R> {
 
     fn next_row(&mut self) -> io::Result<Option<Row>> {
         match self.format {
-            ListFormat::Table => self.lines.next_row(self.layout.separator),
+            ListFormat::Table => {
+                let row = self.lines.next_row(self.layout.separator)?;
+                self.check_encoding().map(|()| row).map_err(io::Error::other)
+            }
             ListFormat::Lines => Ok(self.lines.next_line()?.map(|line| Row {
                 line: line.number,
                 cells: vec![line.text.trim().to_owned()],

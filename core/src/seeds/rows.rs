@@ -3,6 +3,7 @@
 //! A CSV parser lets one stray quote swallow every row after it. Here a bad row must cost no other,
 //! so a quoted cell that never closes properly is read again as plain text.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::io::{self, BufRead};
 
@@ -36,11 +37,13 @@ pub(super) struct Lines<R> {
     ahead: VecDeque<Line>,
     count: u64,
     after_cr: bool,
+    /// The first line read so far that is not UTF-8.
+    pub first_invalid: Option<u64>,
 }
 
 impl<R: BufRead> Lines<R> {
     pub(super) fn new(reader: R) -> Self {
-        Self { reader, ahead: VecDeque::new(), count: 0, after_cr: false }
+        Self { reader, ahead: VecDeque::new(), count: 0, after_cr: false, first_invalid: None }
     }
 
     pub(super) fn next_line(&mut self) -> io::Result<Option<Line>> {
@@ -92,8 +95,12 @@ impl<R: BufRead> Lines<R> {
             }
         }
         self.count += 1;
+        let text = String::from_utf8_lossy(&bytes);
+        if matches!(text, Cow::Owned(_)) && !too_long {
+            self.first_invalid.get_or_insert(self.count);
+        }
         // Files that were joined together have a byte-order mark in the middle.
-        let text = String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned();
+        let text = text.trim_start_matches('\u{feff}').to_owned();
         Ok(Some(Line { number: self.count, text, too_long }))
     }
 

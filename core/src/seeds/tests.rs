@@ -200,6 +200,20 @@ fn an_ambiguous_table_is_refused_by_its_columns() {
 }
 
 #[test]
+fn cells_that_are_kept_must_be_utf8() {
+    let read = |table: &[u8]| -> Result<Vec<String>, String> {
+        let list = SeedList::new(table, ListFormat::Table)?.with_exact_cells()?;
+        list.map(|entry| Ok(entry.map_err(|error| error.to_string())?.columns.concat())).collect()
+    };
+    let refusal = |line| Err(format!("line {line} is not UTF-8, so save the list as CSV UTF-8"));
+    let gbk = |text: &str| encoding_rs::GBK.encode(text).0.into_owned();
+    assert_eq!(read("url,n\na.org,茶\u{fffd}".as_bytes()), Ok(vec!["茶\u{fffd}".to_owned()]));
+    assert_eq!(read(&gbk("url,n\na.org,茅\na.org,龙井")), refusal(3));
+    assert_eq!(read(&gbk(&format!("url,n\n{}a.org,龙井", "a.org,x\n".repeat(600)))), refusal(602));
+    assert_eq!(read(&gbk("网址\na.org")), Ok(vec![String::new()]));
+}
+
+#[test]
 fn a_bad_row_costs_no_other() {
     let table = b"name,url\n\"stray,http://a/\n\xff,http://b/\nc,http://c/\xff\nd,http://d/?x,y\ne,\n\"f\",http://f/\nname,url\n";
     assert_eq!(urls(table), ["http://a/", "http://b/", "bad", "bad", "bad", "http://f/"]);
