@@ -5,6 +5,7 @@ mod cache;
 mod command_line;
 mod explain;
 mod library;
+mod limits;
 mod network;
 mod outputs;
 mod report;
