@@ -1,0 +1,1 @@
+<sitemapindex><sitemap><loc>https://h/s.xml</loc></sitemap></sitemapindex>
