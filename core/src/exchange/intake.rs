@@ -97,7 +97,8 @@ impl<'a> Intake<'a> {
         let room = self.limit - self.body().len();
         let overflows = piece.len() > room;
         piece.truncate(room);
-        if self.body().is_empty() {
+        // Holding on to a piece makes the driver allocate another buffer, so only one that may be all is held.
+        if self.body().is_empty() && self.declared_length().is_none_or(|length| length <= piece.len()) {
             self.first = piece;
         } else {
             if self.joined.is_empty() {

@@ -24,6 +24,7 @@ use crate::Error;
 /// An unused connection is closed after about this long.
 pub(crate) const IDLE_TIMEOUT: Duration = Duration::from_secs(20);
 const MAX_CLIENTS: usize = 1024;
+const LONG_BODY: u64 = 64 << 10;
 const MAX_HEADERS: usize = 400;
 
 /// What all threads share.
@@ -97,7 +98,13 @@ impl Network {
                 Fault::new(Reason::Proxy, "the proxy wants a login, or refused the one given").lasting()
             );
         }
-        let headers = std::mem::take(response.headers_mut());
+        let mut headers = std::mem::take(response.headers_mut());
+        if response.content_length().is_none_or(|length| length > LONG_BODY) {
+            // They are slices of the connection's read buffer, which could otherwise not be used again for the body.
+            for value in headers.values_mut() {
+                *value = HeaderValue::from_bytes(value.as_bytes()).unwrap_or_else(|_| value.clone());
+            }
+        }
         let body = Body::new(response, &headers);
         Ok((Head { status, headers, redirected_to: None }, body))
     }

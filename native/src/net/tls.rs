@@ -12,7 +12,10 @@ use rustls::{ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme
 
 use crate::Error;
 
-#[expect(deprecated)]
+#[expect(
+    deprecated,
+    reason = "ring has no post-quantum key exchange, and builds far more quickly than aws-lc"
+)]
 pub(super) fn client_config(ca_cert: Option<&Path>, insecure: bool) -> Result<ClientConfig, Error> {
     let provider = Arc::new(rustls::crypto::ring::default_provider());
     let own = ca_cert.map(|path| OwnRoots::read(path, &provider)).transpose()?;

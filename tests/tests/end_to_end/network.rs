@@ -15,7 +15,7 @@ use hyper_util::rt::{TokioExecutor, TokioIo};
 use rustls::pki_types::pem::PemObject;
 
 /// Serves pages whose title is the HTTP version, and gives the URL.
-#[expect(deprecated)]
+#[expect(deprecated, reason = "the provider that the product uses")]
 fn serve_tls(
     runtime: &tokio::runtime::Runtime,
     certificates: &Certificates,

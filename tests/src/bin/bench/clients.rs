@@ -18,7 +18,7 @@ pub fn library(job: &str) {
 }
 
 /// Fetches a list of URLs, and discards the bodies without decompressing them.
-#[expect(deprecated)]
+#[expect(deprecated, reason = "the provider that the product uses")]
 pub fn floor(list: &str, root: &str) {
     let urls: Vec<String> = std::fs::read_to_string(list).unwrap().lines().map(String::from).collect();
     let (urls, root) =
