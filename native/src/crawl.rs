@@ -125,9 +125,9 @@ impl Crawl {
                 return Ok(Some(Step::Event(event)));
             }
             if let Some(commit) = self.engine.crawler.poll_commit() {
-                // The caller may add requests to it.
+                // The caller may add requests to it, so the wait shrinks to letting other tasks run.
                 if let Phase::Waiting(_) = self.phase {
-                    self.phase = Phase::Sending;
+                    self.phase = Phase::Waiting(Some(Time::ZERO));
                 }
                 return Ok(Some(Step::Commit(self.lent.insert(commit))));
             }

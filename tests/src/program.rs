@@ -12,7 +12,16 @@ static BINARY: LazyLock<PathBuf> = LazyLock::new(|| {
         return path.into();
     }
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["build", "--quiet", "--package", "dragline", "--package", "dragline-tests", "--bins"]);
+    cargo.args([
+        "build",
+        "--quiet",
+        "--package",
+        "dragline",
+        "--package",
+        "dragline-tests",
+        "--bins",
+        "--examples",
+    ]);
     // Build scripts watch the variables that cargo sets for a test, and would all run again.
     for (name, _) in std::env::vars()
         .filter(|(name, _)| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_"))

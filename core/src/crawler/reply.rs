@@ -289,7 +289,7 @@ impl Crawler {
             _ if !task.role.is_counted() => return Ok(()),
             // A seed is exempt from the filters, also when it bounces back to itself.
             Some(pattern) if *to != task.url => format!("matches --exclude `{pattern}`"),
-            _ if is_bound && !self.bounds.in_scope(to.as_str()) => "is outside the scope".to_owned(),
+            _ if is_bound && !self.bounds.in_scope(to.as_str()) => "is outside the --scope".to_owned(),
             _ if self.session.is_logout(to.as_str()) => "looks like a logout link".to_owned(),
             _ => return Ok(()),
         };

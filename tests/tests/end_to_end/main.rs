@@ -3,6 +3,7 @@
 mod archive;
 mod cache;
 mod command_line;
+mod docs;
 mod explain;
 mod library;
 mod limits;
