@@ -12,6 +12,9 @@ use crate::request::Settings;
 
 static DEFAULT_SETTINGS: LazyLock<Settings> = LazyLock::new(Settings::default);
 
+/// The level of the tasks that wait for all others, with or without a depth limit.
+pub(crate) const LAST_LEVEL: u32 = u32::MAX;
+
 /// Tasks are numbered in the order in which they are queued.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -63,6 +66,8 @@ pub(crate) enum Role {
         index: u64,
         undecided: u32,
     },
+    /// A probe of a URL within the scope. It waits until all pages have ended, in case it turns out to be one.
+    InnerProbe,
 }
 
 impl Role {
@@ -70,7 +75,7 @@ impl Role {
         match self {
             Self::Page | Self::RangeItem { .. } | Self::SharedRangeItem { .. } => Purpose::Page,
             Self::Detail => Purpose::Detail,
-            Self::Probe => Purpose::Probe,
+            Self::Probe | Self::InnerProbe => Purpose::Probe,
             Self::Robots => Purpose::Robots,
             Self::SitemapsOfSite | Self::Sitemap { .. } | Self::RestOfRange { .. } => Purpose::Sitemap,
             Self::LoginForm | Self::LoginSubmit => Purpose::Login,
@@ -175,7 +180,11 @@ impl Task {
 
     /// The breadth-first level that it runs in. Details and probes lead nowhere, so they run with their parent.
     pub(crate) fn level(&self) -> u32 {
-        self.depth.saturating_sub(matches!(self.role, Role::Detail | Role::Probe).into())
+        match self.role {
+            Role::InnerProbe => LAST_LEVEL,
+            Role::Detail | Role::Probe => self.depth.saturating_sub(1),
+            _ => self.depth,
+        }
     }
 }
 

@@ -170,17 +170,31 @@ impl Crawler {
         }
         match self.judge(url, source) {
             Ok(()) => {
-                self.queue(source.task(WebUrl::from_normal(url)), Some(key));
+                let own_key = key_for(source.role, key);
+                if own_key != key && self.seen.contains(own_key) {
+                    return Fate::Known;
+                }
+                self.queue(source.task(WebUrl::from_normal(url)), Some(own_key));
                 Fate::Queued
             }
             Err(why) => Fate::PassedOver { why, is_new: self.pass_over(key, url, &source.parent, why) },
         }
     }
 
+    /// Whether a task that would read less of its URL has been overtaken by one that reads more.
+    pub(super) fn is_superseded(&self, task: &Task) -> bool {
+        let fuller: &[Role] = match task.role {
+            Role::InnerProbe if task.attempts() == 0 => &[Role::Page, Role::Detail],
+            Role::Detail if task.attempts() == 0 => &[Role::Page],
+            _ => &[],
+        };
+        fuller.iter().any(|&role| self.seen.contains(key_for(role, self.own_key(task))))
+    }
+
     fn judge(&self, url: &str, source: &Source) -> Result<(), PassedOver> {
         match (source.role, self.bounds.judge(url)) {
             // These were asked for by name, and lead no further.
-            (Role::Detail | Role::Probe, Err(PassedOver::NotIncluded)) => {}
+            (Role::Detail | Role::Probe | Role::InnerProbe, Err(PassedOver::NotIncluded)) => {}
             (Role::Probe, Err(PassedOver::OutOfScope)) if self.bounds.excluded_by(url).is_none() => {}
             (_, verdict) => verdict?,
         }
@@ -262,6 +276,15 @@ impl Crawler {
     pub(super) fn queue_errand(&mut self, task: Task) {
         let id = self.next_id();
         self.frontier.push(Task { id, ..task }, self.now);
+    }
+}
+
+/// A task that takes no links from its URL must not make that URL known as a page, or those links would be lost.
+fn key_for(role: Role, page_key: Fingerprint) -> Fingerprint {
+    match role {
+        Role::Detail => Fingerprint::of(&page_key.0, 1),
+        Role::InnerProbe => Fingerprint::of(&page_key.0, 2),
+        _ => page_key,
     }
 }
 

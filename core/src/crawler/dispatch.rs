@@ -8,7 +8,7 @@ use crate::exchange::Fetch;
 use crate::frontier::HostId;
 use crate::record::{Fault, Reason};
 use crate::scope::PassedOver;
-use crate::task::{Purpose, Role, Task};
+use crate::task::{LAST_LEVEL, Purpose, Role, Task};
 use crate::time::Time;
 
 /// Tasks that end without a request are handed over in batches of this many, so that memory stays bounded.
@@ -65,6 +65,7 @@ impl Crawler {
                 return Action::Wait(Some(self.now));
             }
             match self.frontier.open_next_level() {
+                Some(LAST_LEVEL) => {}
                 Some(depth) => {
                     self.landings.forget_deeper();
                     self.tell(|| EventKind::LevelOpened { depth });
@@ -104,6 +105,11 @@ impl Crawler {
             self.expand_range(&task, range, index);
             return None;
         }
+        if self.is_superseded(&task) {
+            self.stats.pending -= 1;
+            self.journal_end(&task, &Ok(()));
+            return None;
+        }
         match self.clear(host, &mut task) {
             Ok(()) if task.role == Role::SitemapsOfSite => self.expand_site(host, task),
             Ok(()) => match self.approach(&task).and_then(|landing| Ok((landing, self.prepare(&task)?))) {
@@ -126,6 +132,7 @@ impl Crawler {
         }
         super::restore::check_determinate(task)?;
         self.session.check_not_lost()?;
+        self.check_sitemap_limit(task)?;
         let name = task.current_url().host();
         if self.bounds.bars_host(name) && !self.session.is_login_host(name) {
             return Err(Fault::private_address(name).into());

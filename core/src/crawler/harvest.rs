@@ -90,23 +90,22 @@ impl Crawler {
             self.stats.add_passed_over(PassedOver::Unusable, outline.unusable_links.into());
         }
         if !self.plan.config.check.is_empty() {
-            let mut probe = source.clone();
-            probe.role = Role::Probe;
-            let checks_external = self.plan.checks(Check::External);
-            for url in outline.links.iter() {
-                // Where links are not followed, testing them is the only way to check them.
-                let is_inside = self.bounds.in_scope(url);
-                if if is_inside { !self.plan.follows_all_links } else { checks_external } {
-                    self.offer(url, &probe);
-                }
-            }
-            for url in outline.assets.iter() {
-                if checks_external || self.bounds.in_scope(url) {
-                    self.offer(url, &probe);
-                }
-            }
+            self.offer_probes(outline, source.clone());
         }
         has_new_link
+    }
+
+    fn offer_probes(&mut self, outline: &Outline, mut source: Source) {
+        // Where links are not followed, testing them is the only way to check them.
+        let links = outline.links.iter().zip(std::iter::repeat(!self.plan.follows_all_links));
+        for (url, is_unfollowed) in links.chain(outline.assets.iter().zip(std::iter::repeat(true))) {
+            source.role = match self.bounds.in_scope(url) {
+                true if is_unfollowed => Role::InnerProbe,
+                false if self.plan.checks(Check::External) => Role::Probe,
+                _ => continue,
+            };
+            self.offer(url, &source);
+        }
     }
 
     /// Applies the merges that need the page itself.
@@ -168,7 +167,7 @@ impl Crawler {
         extras.meta = (!settings.meta.is_empty()).then(|| settings.meta.clone());
         extras.flags = settings.flags.clone();
         extras.change = change.filter(|_| outcome == Outcome::Ok);
-        extras.checked = task.role == Role::Probe;
+        extras.checked = task.role.purpose() == Purpose::Probe;
         extras.truncated = outcome == Outcome::Ok && extent == Extent::Part;
         let final_url = task.current_url().clone();
         let progress = task.progress.map(|progress| *progress).unwrap_or_default();

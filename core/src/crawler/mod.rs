@@ -156,6 +156,7 @@ pub struct Crawler {
     credentials: headers::Credentials,
     jars: HashMap<String, Jar>,
     ranges: Vec<ranges::Range>,
+    sitemaps: sitemaps::Tally,
     details: HashMap<Fingerprint, details::Detail>,
     session: session::Session,
     stats: Stats,
@@ -192,6 +193,7 @@ impl Crawler {
             credentials: headers::Credentials::default(),
             jars: HashMap::new(),
             ranges: Vec::new(),
+            sitemaps: sitemaps::Tally::default(),
             details: HashMap::new(),
             session: session::Session::new(&plan),
             stats: Stats {

@@ -21,6 +21,8 @@ use crate::task::{Purpose, Task, TaskId};
 use crate::time::{Time, millis};
 
 const MAX_HOPS: usize = 10;
+/// A final URL is repeated as the parent of each of its links. Servers commonly refuse longer ones anyway.
+const MAX_TARGET_BYTES: usize = 8 << 10;
 
 enum Step {
     Succeed,
@@ -249,6 +251,12 @@ impl Crawler {
             return Err(Fault::new(
                 Reason::TooManyRedirects,
                 format!("it redirects more than {MAX_HOPS} times"),
+            ));
+        }
+        if to.as_str().len() > MAX_TARGET_BYTES {
+            return Err(Fault::new(
+                Reason::TooLarge,
+                format!("it redirects to a URL of more than {MAX_TARGET_BYTES} bytes"),
             ));
         }
         self.tell(|| EventKind::Redirected {

@@ -177,7 +177,7 @@ impl Crawler {
             self.credentials.add_seed(&self.plan, &task.url, None);
         }
         if let Status::Ended { reason, charged, redirected } = survey.status(task.id) {
-            if reason.is_some() || task.role.is_counted() {
+            if reason.is_some() || charged {
                 self.stats.add_record(reason);
             }
             if charged {

@@ -14,9 +14,27 @@ use crate::task::{Role, Task};
 
 /// The protocol allows one level of index. Sites use a few, and a trap never ends.
 const MAX_NESTING: u8 = 5;
+/// No page budget ends indexes that only name more indexes.
+const MAX_INDEXES: usize = 1000;
+const MAX_SITEMAPS: usize = 500_000;
 const SITEMAP_SALT: u64 = u64::MAX;
 
+/// How many indexes this run has read, and how many sitemaps they named.
+#[derive(Default)]
+pub(super) struct Tally {
+    indexes: usize,
+    sitemaps: usize,
+}
+
 impl Crawler {
+    /// Whether indexes have gone so far past their limit that the sitemaps still queued are taken for a trap.
+    pub(super) fn check_sitemap_limit(&self, task: &Task) -> Result<(), Fault> {
+        if matches!(task.role, Role::Sitemap { .. }) && self.sitemaps.indexes > 2 * MAX_INDEXES {
+            return Err(Fault::new(Reason::TooLarge, "the site's sitemap indexes do not end"));
+        }
+        Ok(())
+    }
+
     pub(super) fn add_sitemap(&mut self, url: WebUrl) {
         if self.has_stored_seeds() {
             return;
@@ -92,6 +110,14 @@ impl Crawler {
                 Reason::TooLarge,
                 format!("sitemap indexes are nested more than {MAX_NESTING} deep"),
             ));
+        }
+        let tally = &mut self.sitemaps;
+        tally.indexes += usize::from(!sitemap.sitemaps.is_empty());
+        tally.sitemaps += sitemap.sitemaps.len();
+        if !sitemap.sitemaps.is_empty() && (tally.indexes > MAX_INDEXES || tally.sitemaps > MAX_SITEMAPS) {
+            let message =
+                format!("the job has more than {MAX_INDEXES} sitemap indexes or {MAX_SITEMAPS} sitemaps");
+            return Err(Fault::new(Reason::TooLarge, message));
         }
         for child in sitemap.sitemaps {
             self.queue_sitemap(child, Some(url.clone()), nesting);

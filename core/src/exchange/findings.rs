@@ -59,7 +59,15 @@ impl Content {
             Purpose::Robots => Self::Robots(Box::new(Robots::parse(&response.body, &reader.plan.token))),
             Purpose::Sitemap => Self::Sitemap(sitemap::parse(&response.body, &response.url)),
             Purpose::Probe => Self::Nothing,
-            Purpose::Page | Purpose::Detail | Purpose::Login => Self::Page(Findings::of(reader, response)),
+            Purpose::Page | Purpose::Detail | Purpose::Login => {
+                // Several libraries see the page. A bug in one must cost that page, not the crawl and each resume of it.
+                let read =
+                    std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| Findings::of(reader, response)));
+                let fault = || Some(Fault::new(Reason::Protocol, "reading it met a bug in dragline"));
+                Self::Page(
+                    read.unwrap_or_else(|_| Box::new(Findings { fault: fault(), ..Findings::default() })),
+                )
+            }
         }
     }
 }

@@ -22,7 +22,7 @@ use queue::{Keyed, Queue, Rank, Shelf};
 
 use crate::address::is_loopback;
 use crate::config::{Config, Order};
-use crate::task::{Purpose, Task};
+use crate::task::{LAST_LEVEL, Purpose, Task};
 use crate::time::Time;
 
 /// The least time between request starts on a host that is not loopback, unless the job says otherwise.
@@ -47,8 +47,8 @@ pub(crate) struct Frontier {
     idle: BTreeSet<(Time, HostId)>,
     backing_off: BinaryHeap<Keyed<(Time, Rank), Task>>,
     overflow: Queue,
-    /// The open level, where levels run one after another.
-    level: Option<u32>,
+    /// Tasks of a higher level wait.
+    level: u32,
     later_levels: BTreeMap<u32, Queue>,
     shelf: Shelf,
     max_resident: usize,
@@ -85,7 +85,7 @@ impl Frontier {
             idle: BTreeSet::new(),
             backing_off: BinaryHeap::new(),
             overflow: Queue::default(),
-            level: by_levels.then_some(0),
+            level: if by_levels { 0 } else { LAST_LEVEL - 1 },
             later_levels: BTreeMap::new(),
             shelf: Shelf { rank, spill, resident: 0, error: None },
             max_resident,
@@ -95,7 +95,7 @@ impl Frontier {
 
     /// Whether a task must wait for a later level.
     pub fn is_later(&self, task: &Task) -> bool {
-        self.level.is_some_and(|open| task.level() > open)
+        task.level() > self.level
     }
 
     pub fn push(&mut self, task: Task, now: Time) {
@@ -167,9 +167,8 @@ impl Frontier {
 
     /// Opens the next level, once this one is drained.
     pub fn open_next_level(&mut self) -> Option<u32> {
-        let (level, queue) = self.later_levels.pop_first()?;
-        (self.level, self.overflow) = (Some(level), queue);
-        self.level
+        (self.level, self.overflow) = self.later_levels.pop_first()?;
+        Some(self.level)
     }
 
     pub fn slowed_hosts(&self) -> usize {

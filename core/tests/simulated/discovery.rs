@@ -134,3 +134,15 @@ fn a_small_filter_loses_pages_and_says_so() {
     );
     assert_eq!(trial.count_events(EventKind::is_warning), 1);
 }
+
+#[test]
+fn indexes_that_only_name_more_indexes_come_to_an_end() {
+    let site = |visit: &Visit| {
+        let entries: String =
+            (0..9).map(|n| format!("<sitemap><loc>{}{n}</loc></sitemap>", visit.url)).collect();
+        Answer::body("application/xml", format!("<sitemapindex>{entries}</sitemapindex>"))
+    };
+    let config = crate::trial::config(json!({"sitemap": "localhost/map", "ignore_robots": true}));
+    let stats = dragline_core::sim::Simulation::new(&config, Setup::default(), site).unwrap().run().stats;
+    assert!(stats.requests < 2100 && stats.reasons[&Reason::TooLarge] > 0, "{stats:?}");
+}

@@ -96,3 +96,11 @@ fn a_redirect_that_a_browser_followed_is_checked_afterwards() {
         [None, Some(Reason::Duplicate), Some(Reason::Robots), None, Some(Reason::OutOfScope)]
     );
 }
+
+#[test]
+fn a_redirect_to_an_endless_url_fails() {
+    let trial = crawl(json!({"url": "a.test/go", "ignore_robots": true}), |_, _| {
+        Answer::redirect(302, &"/x".repeat(5000))
+    });
+    assert_eq!((trial.reason("/go"), trial.log.len()), (Some(Reason::TooLarge), 1));
+}

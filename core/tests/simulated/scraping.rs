@@ -101,3 +101,22 @@ fn a_link_check_tests_outside_links_and_assets_without_reading_them() {
             && trial.visits("/beyond").is_empty()
     );
 }
+
+#[test]
+fn a_url_that_is_first_tested_or_joined_is_still_read_as_a_page() {
+    let pager = |visit: &Visit, _| match visit.url.path() {
+        "/1" => {
+            Answer::html("<li><a href=/3>last</a></li><a class=next href=/2>x</a><img src=/3><img src=/logo>")
+        }
+        "/2" => Answer::html("<li>two</li><a class=next href=/3>x</a>"),
+        _ => Answer::html("<li>three"),
+    };
+    let job = json!({"url": "a.test/1", "next": "css:.next", "each": "css:li", "field": "n=xpath:.", "check": "assets"});
+    let mut joined = job.clone();
+    (joined["detail"], joined["detail_field"]) = ("css:a".into(), "d=css:li".into());
+    let [checked, joined] = [job, joined].map(|job| crawl(job, pager));
+    assert_eq!((checked.rows().len(), checked.targets()), (3, vec!["/1", "/2", "/3", "/logo"]));
+    assert_eq!((checked.run.stats.records(), checked.run.stats.passed_over.len()), (4, 0));
+    assert_eq!(joined.rows().len(), 3);
+    assert!(joined.rows().iter().any(|row| row["n"] == "last" && row["d"] == "three"));
+}
