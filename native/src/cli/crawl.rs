@@ -10,11 +10,12 @@ use crate::options::Job;
 use crate::progress::Progress;
 use crate::summary::Summary;
 
+const DEMO_PORT: u16 = 8642;
 const INTERRUPTED: u8 = 130;
 
 pub async fn run(job: Job, mode: Mode) -> Result<ExitCode, Error> {
     let mut config = job.config()?;
-    let demo = if job.is_demo { Some(Demo::start().await?) } else { None };
+    let demo = if job.is_demo { Some(start_demo().await?) } else { None };
     if let Some(demo) = &demo {
         aim_at(demo, &mut config);
     }
@@ -45,6 +46,14 @@ pub async fn run(job: Job, mode: Mode) -> Result<ExitCode, Error> {
         () if config.strict && (stats.has_losses() || bad_lines > 0) => 3,
         () => 0,
     }))
+}
+
+/// The same port on each run lets a state or a cache recognise the site.
+async fn start_demo() -> Result<Demo, Error> {
+    match Demo::start_on(DEMO_PORT).await {
+        Err(_) => Demo::start().await,
+        demo => demo,
+    }
 }
 
 /// Turns the paths that stand for URLs into URLs of the demo site.

@@ -1,18 +1,35 @@
 //! The threads that fetch. Each has a runtime and connections of its own, which costs less CPU than sharing them.
 //!
-//! Plain pages are cheap, and stay on the caller's runtime. TLS, decompression and DOM work spread over the cores.
+//! Passing a request to another thread costs about as much as a plain page does, so work spreads over the cores only
+//! where that pays.
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
+use std::time::Duration;
 
 use tokio::runtime::{Builder, Handle};
 use tokio::sync::oneshot;
+use tokio::time::Instant;
 
 use crate::net::Network;
 
 const MAX_LANES: usize = 16;
 /// Markdown and XPath recurse as deep as the cap on nesting.
 const STACK_BYTES: usize = 8 << 20;
+
+/// The span over which the first lane's load is measured.
+const LOAD_WINDOW: Duration = Duration::from_millis(250);
+
+/// How much CPU a request will take.
+#[derive(Clone, Copy)]
+pub(super) enum Weight {
+    /// Plain HTTP and a scan for links: it stays on the caller's runtime.
+    Light,
+    /// TLS or decompression: it spreads once the caller's runtime cannot keep up.
+    Medium,
+    /// A DOM or compression: it always spreads.
+    Heavy,
+}
 
 pub(super) struct Lane {
     pub runtime: Handle,
@@ -26,13 +43,16 @@ pub(super) struct Lanes {
     lanes: Vec<Lane>,
     /// How many there may be. Finding that out reads several files, so it waits until it matters.
     limit: Option<usize>,
+    /// When the first lane was last looked at, and how long it had worked by then.
+    last_look: (Instant, Duration),
+    is_saturated: bool,
 }
 
 impl Lanes {
     pub fn new(network: Network) -> Self {
         Self {
             lanes: vec![Lane { runtime: Handle::current(), network: network.into(), load: 0, _alive: None }],
-            limit: None,
+            limit: None, last_look: (Instant::now(), Handle::current().metrics().worker_total_busy_duration(0)), is_saturated: false,
         }
     }
 
@@ -45,8 +65,13 @@ impl Lanes {
     }
 
     /// The lane for a request. A host keeps to one lane, and so to its connections, unless that lane is the busier.
-    pub fn pick(&mut self, host: &str, is_heavy: bool) -> usize {
-        if !is_heavy {
+    pub fn pick(&mut self, host: &str, weight: Weight, now: Instant) -> usize {
+        let spreads = match weight {
+            Weight::Light => false,
+            Weight::Medium => self.is_saturated(now),
+            Weight::Heavy => true,
+        };
+        if !spreads {
             return 0;
         }
         let is_busy = self.lanes.iter().all(|lane| lane.load > 0);
@@ -60,6 +85,18 @@ impl Lanes {
         let load = |&index: &usize| self.lanes[index].load;
         let lightest = (0..self.lanes.len()).min_by_key(load).unwrap_or(home);
         if load(&home) > load(&lightest) * 3 / 2 { lightest } else { home }
+    }
+
+    fn is_saturated(&mut self, now: Instant) -> bool {
+        let (then, worked_then) = self.last_look;
+        if now - then >= LOAD_WINDOW {
+            let worked = self.lanes[0].runtime.metrics().worker_total_busy_duration(0);
+            // Spreading lightens this lane, which must not at once undo it.
+            let threshold = if self.is_saturated { 0.25 } else { 0.85 };
+            self.is_saturated = worked.saturating_sub(worked_then) > (now - then).mul_f64(threshold);
+            self.last_look = (now, worked);
+        }
+        self.is_saturated
     }
 
     fn open(&self) -> std::io::Result<Lane> {

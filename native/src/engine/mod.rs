@@ -17,7 +17,7 @@ use tokio::task::JoinSet;
 use tokio::time::{Instant, Sleep};
 
 use errand::{Arrival, Errand};
-use lanes::Lanes;
+use lanes::{Lanes, Weight};
 use recorder::Recorder;
 use sockets::KeptAlive;
 
@@ -37,6 +37,7 @@ pub(crate) struct Engine {
     alarm: Pin<Box<Sleep>>,
     /// Whether pages cost enough to be worth spreading over the cores, whatever their scheme.
     are_pages_heavy: bool,
+    has_met_coding: bool,
     /// Only where the job has a cache or a WARC output.
     recorder: Option<Recorder>,
     /// The WARC records of tasks whose commits have not been stored yet.
@@ -66,6 +67,7 @@ impl Engine {
             recorder,
             archives: HashMap::new(),
             crawler,
+            has_met_coding: false,
             unread_bodies: None,
             notices,
             began,
@@ -97,10 +99,15 @@ impl Engine {
     }
 
     pub fn send(&mut self, fetch: Fetch) {
-        let url = fetch.url();
-        let index = self.lanes.pick(url.host(), self.are_pages_heavy || url.is_https());
+        let (url, now) = (fetch.url(), Instant::now());
+        let weight = match () {
+            () if self.are_pages_heavy => Weight::Heavy,
+            () if self.has_met_coding || url.is_https() => Weight::Medium,
+            () => Weight::Light,
+        };
+        let index = self.lanes.pick(url.host(), weight, now);
         let connections = u64::from(self.crawler.plan().config().per_host) * self.lanes.count() as u64;
-        let keeps_alive = self.kept_alive.admits(url.origin(), connections, Instant::now());
+        let keeps_alive = self.kept_alive.admits(url.origin(), connections, now);
         let errand = Errand { fetch, keeps_alive, hands_over_body: self.unread_bodies.is_some() };
         let lane = self.lanes.get(index);
         lane.load += 1;
@@ -139,7 +146,7 @@ impl Engine {
             let (lane, arrival) =
                 joined.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
             self.lanes.get(lane).load -= 1;
-            self.are_pages_heavy |= arrival.was_coded;
+            self.has_met_coding |= arrival.was_coded;
             if let (Some(bodies), Some(body)) = (&mut self.unread_bodies, arrival.unread_body) {
                 bodies.insert(arrival.task, body);
             }

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use rustls::client::WebPkiServerVerifier;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use rustls::crypto::ring::kx_group;
 use rustls::crypto::{CryptoProvider, verify_tls12_signature, verify_tls13_signature};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
@@ -17,7 +18,9 @@ use crate::Error;
     reason = "ring has no post-quantum key exchange, and builds far more quickly than aws-lc"
 )]
 pub(super) fn client_config(ca_cert: Option<&Path>, insecure: bool) -> Result<ClientConfig, Error> {
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    // In the order of browsers. The library's own puts P-384 first, which costs far more CPU than X25519.
+    let kx_groups = vec![kx_group::X25519, kx_group::SECP256R1, kx_group::SECP384R1];
+    let provider = Arc::new(CryptoProvider { kx_groups, ..rustls::crypto::ring::default_provider() });
     let own = ca_cert.map(|path| OwnRoots::read(path, &provider)).transpose()?;
     let verifier = Verifier { provider: provider.clone(), insecure, own, system: OnceLock::new() };
     let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions();

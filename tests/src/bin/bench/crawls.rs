@@ -13,13 +13,13 @@ use crate::synthetic::{Shape, Web};
 
 const RUNS: usize = 5;
 /// A crawler is not run again on a site once it has taken this many seconds there.
-const PATIENCE: f64 = 6.0;
+const PATIENCE: f64 = 5.0;
 const POSTGRES: &str = "/usr/share/doc/postgresql-doc-15/html";
 const PYTHON: &str = "/usr/share/doc/python3.11/html";
 const DRAGLINE: &str = "dragline crawl --per-host 32 --delay 0 -o pages.jsonl";
 /// Its quickest setting here: four threads, and nothing stored.
 const WGET2: &str = "wget2 -q -r -l inf --max-threads=4 --ignore-tags=img,link,script -O /dev/null --no-ocsp --compression=gzip,br";
-const SPIDER: &str = "spider --http --respect-robots-txt --accept-invalid-certs --url";
+const SPIDER: &str = "timeout 30 spider --http --respect-robots-txt --accept-invalid-certs --url";
 const SCRAPY: &str =
     concat!("scrapy runspider '", env!("CARGO_MANIFEST_DIR"), "/peers/scrapy_spider.py' -o pages.jsonl");
 
@@ -36,7 +36,7 @@ fn race(commands: &[String], count: &dyn Fn(&Workspace) -> f64) -> Vec<Option<Sc
     let mut runs: Vec<Vec<(f64, Cost)>> = vec![Vec::new(); commands.len()];
     for _ in 0..RUNS {
         for (command, runs) in commands.iter().zip(&mut runs) {
-            let program = command.split(' ').next().unwrap_or_default();
+            let program = command.trim_start_matches("timeout 30 ").split(' ').next().unwrap_or_default();
             let is_there = matches!(program, "dragline" | "bench") || is_installed(program);
             if is_there && runs.iter().map(|(_, cost)| cost.wall).sum::<f64>() < PATIENCE {
                 let space = Workspace::default();
@@ -180,7 +180,7 @@ pub fn crawls(is_wanted: Filter) {
         );
     }
     if is_wanted("5 MB pages") {
-        crawl_site("5 MB pages", &made_site(60, "utf-8", &long).path(""), Transport::Plain, false);
+        crawl_site("5 MB pages", &made_site(40, "utf-8", &long).path(""), Transport::Plain, false);
     }
     if is_wanted("1,000 hosts") {
         let (web, space) = (
