@@ -52,7 +52,9 @@ impl Lanes {
     pub fn new(network: Network) -> Self {
         Self {
             lanes: vec![Lane { runtime: Handle::current(), network: network.into(), load: 0, _alive: None }],
-            limit: None, last_look: (Instant::now(), Handle::current().metrics().worker_total_busy_duration(0)), is_saturated: false,
+            limit: None,
+            last_look: (Instant::now(), Handle::current().metrics().worker_total_busy_duration(0)),
+            is_saturated: false,
         }
     }
 

@@ -24,7 +24,9 @@ pub fn floor(list: &str, root: &str) {
     let (urls, root) =
         (Arc::new(Mutex::new(urls)), reqwest::Certificate::from_pem(&std::fs::read(root).unwrap()).unwrap());
     let kx_groups = vec![rustls::crypto::ring::kx_group::X25519];
-    rustls::crypto::CryptoProvider { kx_groups, ..rustls::crypto::ring::default_provider() }.install_default().unwrap();
+    rustls::crypto::CryptoProvider { kx_groups, ..rustls::crypto::ring::default_provider() }
+        .install_default()
+        .unwrap();
     let client = reqwest::Client::builder().no_proxy().tls_certs_only([root]).build().unwrap();
     block_on(async move {
         let mut fetchers = tokio::task::JoinSet::new();
