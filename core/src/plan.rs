@@ -50,6 +50,7 @@ pub(crate) struct Recipe {
     pub detail: Option<Selector>,
     pub detail_fields: Vec<Field>,
     pub markdown: Option<Markdown>,
+    pub content: Option<Selector>,
 }
 
 pub(crate) struct Login {
@@ -137,9 +138,9 @@ impl Plan {
 impl Recipe {
     fn new(config: &Config) -> Result<Self, ConfigError> {
         let strip: Vec<Selector> = parse_all("strip", &config.strip)?;
+        let content: Option<Selector> = parse_all("content", &config.content)?.pop();
         let markdown = (config.markdown || config.markdown_dir.is_some()).then(|| {
-            Markdown::new(parse_all("content", &config.content)?.first(), &strip)
-                .map_err(|cause| ConfigError::of("markdown", cause))
+            Markdown::new(content.as_ref(), &strip).map_err(|cause| ConfigError::of("markdown", cause))
         });
         let mut follow = parse_all("follow", &config.follow)?;
         follow.extend(parse_all("also-follow", &config.also_follow)?);
@@ -153,6 +154,7 @@ impl Recipe {
             detail: parse_all("detail", &config.detail)?.pop(),
             detail_fields: parse_all("detail-field", &config.detail_field)?,
             markdown: markdown.transpose()?,
+            content,
         };
         let mut taken = vec![PAGE_KEY, DETAIL_KEY];
         for name in recipe.names() {

@@ -32,7 +32,9 @@ pub struct Stats {
     pub rows: u64,
     /// How many of those filled each field.
     pub filled: Vec<(String, u64)>,
-    /// Ranges and sitemaps that could not be taken to their end.
+    /// Pages in this run on which `content` matched nothing.
+    pub lacking_content: u64,
+    /// Ranges that could not be taken to their end.
     pub cut_short: u64,
     /// How many URLs a lossy dedup is expected to have lost.
     pub expected_loss: f64,

@@ -39,6 +39,7 @@ impl Crawler {
                 result = findings.fault.take().map_or(Ok(()), Err);
             }
             if result.is_ok() {
+                self.stats.lacking_content += u64::from(findings.lacks_content);
                 has_rows = !findings.rows.is_empty();
                 extras.rows = self.take_rows(findings, &source);
                 (extras.fields, extras.markdown) = (findings.fields.take(), findings.markdown.take());

@@ -126,7 +126,7 @@ impl Crawler {
                 });
             }
             // A login's cookies are as good as its password. A resumed crawl logs in again instead.
-            if self.plan.login.is_none() {
+            if self.plan.login.is_none() && (is_news || !self.setup.shared) {
                 self.journal(|| Change::Cookie { jar: jar.to_owned(), cookie });
             }
             has_changed |= is_news;

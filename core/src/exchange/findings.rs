@@ -46,6 +46,8 @@ pub(crate) struct Findings {
     pub next: Option<WebUrl>,
     pub next_by_cursor: Option<WebUrl>,
     pub markdown: Option<String>,
+    /// Whether `content` matches nothing, so that the Markdown is of the usual main content.
+    pub lacks_content: bool,
     pub login_form: Option<Form>,
     /// Whether it shows what only a user who is logged in sees, where the job says what that is.
     pub shows_login_check: Option<bool>,
@@ -141,6 +143,9 @@ impl Findings {
         self.read_rows(plan, &root)?;
         if let Some(settings) = plan.recipe.markdown.as_ref().filter(|_| is_html) {
             self.markdown = Some(document.markdown(settings)?);
+            if let Some(content) = &plan.recipe.content {
+                self.lacks_content = root.each(content)?.is_empty();
+            }
         }
         Ok(())
     }

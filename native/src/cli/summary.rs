@@ -91,6 +91,12 @@ impl<'a> Summary<'a> {
         if stats.rows == 0 && stats.ok > 0 && !stats.filled.is_empty() {
             warnings.push("there are no rows: the selectors matched nothing; `dragline extract` tries them on a saved page".into());
         }
+        if stats.lacking_content > 0 {
+            let pages = grouped(stats.lacking_content);
+            warnings.push(format!(
+                "--content matched nothing on {pages} of the pages, which give their main content instead"
+            ));
+        }
         if bad_lines > 0 {
             warnings.push(format!("{} of the seed lines could not be used", grouped(bad_lines)));
         }

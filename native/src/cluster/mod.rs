@@ -337,7 +337,11 @@ impl Worker {
         }
         self.counts = standing.counts;
         self.news_read += news.len();
-        for change in &news {
+        // Its own news is older than what it knows by now.
+        let name = self.member.name.as_bytes();
+        for (_, change) in
+            news.iter().filter_map(|news| news.split_at_checked(name.len())).filter(|(from, _)| *from != name)
+        {
             crawler.learn_shared(postcard::from_bytes(change).map_err(damaged)?, now);
         }
         for Entry { shard: number, id, is_known, task } in entries {

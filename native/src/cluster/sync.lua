@@ -102,9 +102,9 @@ function updates.note(host, name, value)
   redis.call('HSET', prefix .. 'notes:' .. shard_of(host), name, value)
 end
 
--- What every worker must know.
+-- What every worker must know, after the name of the one that tells it.
 function updates.announce(change)
-  redis.call('RPUSH', prefix .. 'news', change)
+  redis.call('RPUSH', prefix .. 'news', me .. change)
 end
 
 function updates.count(name, amount)

@@ -109,6 +109,8 @@ fn the_summary_and_the_exit_status_account_for_every_url() {
     }
     assert_eq!(space.run(&["crawl", &site.url("/"), "--strict", "-q"]).exits(3).stderr, "");
     space.run(&["crawl", &site.url("/gone")]).exits(1);
+    let markdown = space.run(&["fetch", &site.url("/"), "--markdown", "--content", "css:article", "-q"]);
+    assert!(markdown.stderr.contains("--content matched nothing on 1 of"), "{}", markdown.stderr);
 }
 
 #[test]

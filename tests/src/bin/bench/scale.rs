@@ -41,7 +41,7 @@ fn rate(log: &[Visit], tenths: std::ops::Range<usize>) -> f64 {
 
 fn ten_million() -> String {
     let (web, space) = (
-        Web::start(Shape { hosts: 100, pages: 10 * MILLION, fault_every: 1000, ..Shape::default() }),
+        Web::start(Shape { hosts: 100, pages: MILLION * MILLION, fault_every: 1000, ..Shape::default() }),
         Workspace::default(),
     );
     let cost = dragline(
