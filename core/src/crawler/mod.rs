@@ -48,6 +48,8 @@ pub struct Setup {
     pub seed: u64,
     /// The calendar time at [`Time::ZERO`].
     pub started: WallTime,
+    /// Whether the network and the clock are real, so that a host's delay needs a small margin to hold at its end.
+    pub is_noisy: bool,
     /// Which events to emit.
     pub verbosity: Verbosity,
     /// Whether commits carry their [`Change`]s.
@@ -73,6 +75,7 @@ impl Default for Setup {
             mode: Mode::Crawl,
             seed: 0,
             started: WallTime::default(),
+            is_noisy: false,
             verbosity: Verbosity::default(),
             journal: false,
             keep_responses: false,

@@ -111,12 +111,12 @@ impl Crawler {
         });
 
         let first_step = (self.plan.config.backoff / 4).max(Duration::from_millis(1));
-        let is_replay = self.plan.config.offline;
+        let (is_replay, is_noisy) = (self.plan.config.offline, self.setup.is_noisy);
         let now = self.now;
         let change = self.frontier.change(id, now, |host| {
             host.in_flight -= 1;
             if host.pace.started_at(started) {
-                host.pace.answered(elapsed, status.is_some() && task.role.is_counted());
+                host.pace.answered(elapsed, status.is_some() && task.role.is_counted(), is_noisy);
             }
             let name = || host.name.to_string();
             match status {

@@ -6,6 +6,7 @@ use crate::time::Time;
 
 /// A host that keeps answering 429 or 503 is slowed to this at most.
 const SLOWEST: Duration = Duration::from_secs(10);
+const MAX_SAMPLES: u32 = 15;
 
 #[derive(Debug, Default)]
 pub(crate) struct Pace {
@@ -15,7 +16,8 @@ pub(crate) struct Pace {
     slowed_at: Time,
     last_start: Option<Time>,
     /// About the least that an exchange with this host takes.
-    quickest: Option<Duration>,
+    quickest: Duration,
+    samples: u32,
     held_until: Time,
     parking: Option<Parking>,
 }
@@ -59,12 +61,16 @@ impl Pace {
     ///
     /// One that took longer than usual may have reached the server late, behind a handshake or a busy machine.
     /// Counting the gap from that later moment keeps it true in the server's own log.
-    pub fn answered(&mut self, elapsed: Duration, is_typical: bool) {
-        let excess = elapsed.saturating_sub(self.quickest.unwrap_or_default());
-        self.last_start = self.last_start.map(|start| start + excess);
+    ///
+    /// On a noisy clock even the quickest exchange was somewhat late, so only a share of it counts as usual.
+    pub fn answered(&mut self, elapsed: Duration, is_typical: bool, is_noisy: bool) {
+        let quickest = self.quickest.min(elapsed);
+        let usual = if is_noisy { quickest * self.samples / (self.samples + 1) } else { quickest };
+        self.last_start = self.last_start.map(|start| start + (elapsed - usual));
         if is_typical {
-            self.quickest =
-                Some(self.quickest.map_or(elapsed, |quickest| elapsed.min(quickest + excess / 16)));
+            // It creeps up, so that one lucky exchange does not slow the host for good.
+            self.quickest = if self.samples == 0 { elapsed } else { quickest + (elapsed - quickest) / 32 };
+            self.samples = (self.samples + 1).min(MAX_SAMPLES);
         }
     }
 

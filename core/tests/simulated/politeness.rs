@@ -23,6 +23,19 @@ fn a_request_that_was_slow_to_arrive_does_not_crowd_the_next() {
 }
 
 #[test]
+fn on_a_real_clock_the_delay_has_a_margin_that_shrinks() {
+    let setup = Setup { is_noisy: true, ..Setup::default() };
+    let trial = crate::trial::crawl_with(
+        json!({"url": "a.test/{1..20}.html"}),
+        setup,
+        |_| (),
+        |_, _| leaf().after(millis(48)),
+    );
+    let gaps = trial.gaps(".html");
+    assert_eq!((&gaps[..3], gaps.last()), (&[148, 124, 116][..], Some(&103)));
+}
+
+#[test]
 fn waits_double_until_the_tries_run_out() {
     let job = json!({"url": "localhost/down", "ignore_robots": true, "retries": 4, "jitter": "none"});
     let trial = crawl(job, |_, _| Answer::status(500).after(millis(0)));

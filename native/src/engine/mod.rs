@@ -54,8 +54,13 @@ impl Engine {
             notices.push(format!("the limit on open files allows only --concurrency {}", config.concurrency));
         }
         let spill = Box::new(spill::SpillFile::new(config.state.clone()));
-        let setup =
-            Setup { seed: fastrand::u64(..), started: SystemTime::now().into(), spill: Some(spill), ..setup };
+        let setup = Setup {
+            seed: fastrand::u64(..),
+            started: SystemTime::now().into(),
+            is_noisy: true,
+            spill: Some(spill),
+            ..setup
+        };
         let began = Instant::now();
         let mut crawler = Crawler::new(&config, setup)?;
         crate::input::add_cookies(&config, &mut crawler)?;
