@@ -32,6 +32,10 @@ impl Budget {
         self.limit.is_some_and(|limit| self.spent >= limit)
     }
 
+    pub fn is_just_spent(&self) -> bool {
+        self.limit == Some(self.spent)
+    }
+
     /// Which budget keeps a task from being requested, if one does.
     pub fn bars(&self, task: &Task) -> Option<PassedOver> {
         let on_host = || self.spent_by_host.get(task.url.host()).copied().unwrap_or(0);

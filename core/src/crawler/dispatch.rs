@@ -217,6 +217,10 @@ impl Crawler {
     pub(super) fn charge(&mut self, task: &Task) {
         if task.role.is_counted() && task.attempts() == 0 {
             self.budget.charge(task, self.budget.is_limited().then(|| self.own_key(task)));
+            if self.budget.is_just_spent() {
+                // Reading millions of tasks back only to drop them would hold up the last retries.
+                self.frontier.forget_spilled(self.now);
+            }
         }
     }
 }

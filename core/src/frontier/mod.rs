@@ -179,6 +179,17 @@ impl Frontier {
             .count()
     }
 
+    /// Drops the tasks that are on disk, none of which has been requested.
+    pub fn forget_spilled(&mut self, now: Time) {
+        self.later_levels.values_mut().chain([&mut self.overflow]).for_each(Queue::forget_spilled);
+        for id in 0..self.hosts.len() {
+            if let Some(host) = &mut self.hosts[id] {
+                host.queue.forget_spilled();
+                self.settle(id, now);
+            }
+        }
+    }
+
     /// A failure of the spill, after which tasks may be missing.
     pub fn take_error(&mut self) -> Option<io::Error> {
         self.shelf.error.take()

@@ -103,10 +103,13 @@ impl Queue {
     /// Keeps the best `keep` tasks in memory, and spills the rest in runs of that many.
     pub fn spill_tail(&mut self, keep: usize, shelf: &mut Shelf) -> io::Result<()> {
         let Some(spill) = shelf.spill.as_mut().filter(|_| self.tasks.len() > keep) else { return Ok(()) };
-        let mut all = std::mem::take(&mut self.tasks).into_vec();
+        // What is under way stays, so that the spill can be dropped once the budget is spent.
+        let is_under_way = |task: &Keyed<Rank, Task>| task.value.progress.is_some() || !task.key.is_ordinary;
+        let (under_way, mut all): (Vec<_>, Vec<_>) =
+            std::mem::take(&mut self.tasks).into_iter().partition(is_under_way);
         all.sort_unstable_by_key(|task| task.key);
         let mut bytes = Vec::new();
-        for run in all[keep..].chunks(keep) {
+        for run in all.chunks(keep).skip(1) {
             bytes.clear();
             let tasks: Vec<&Task> = run.iter().map(|task| &task.value).collect();
             bytes = postcard::to_extend(&tasks, bytes).map_err(io::Error::other)?;
@@ -115,10 +118,14 @@ impl Queue {
                 value: Run { place: spill.store(&bytes)?, length: bytes.len() },
             });
         }
-        shelf.resident -= all.len() - keep;
-        self.tasks = all.into_iter().take(keep).collect();
+        shelf.resident -= all.len().saturating_sub(keep);
+        self.tasks = all.into_iter().take(keep).chain(under_way).collect();
         self.tasks.shrink_to_fit();
         Ok(())
+    }
+
+    pub fn forget_spilled(&mut self) {
+        self.runs = BinaryHeap::new();
     }
 
     fn load(&mut self, run: Run, shelf: &mut Shelf) -> io::Result<()> {

@@ -256,6 +256,11 @@ fn spilling_changes_nothing_and_a_failing_spill_stops_the_crawl() {
             web.seed
         );
     }
+    for web in webs() {
+        let [spilled, whole] =
+            [spilling(), Setup::default()].map(|setup| web.crawl(json!({"max_pages": 12}), setup).run);
+        assert!(spilled.records().eq(whole.records()) && spilled.stats == whole.stats, "seed {}", web.seed);
+    }
     assert!(stores.try_iter().count() > 100);
     drop(stores);
     let failures = webs().filter_map(|web| web.crawl(json!({}), spilling()).failure);

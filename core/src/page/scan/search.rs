@@ -71,7 +71,7 @@ impl<'a> Skimmer<'a> {
     pub fn next_candidate(&self, mut at: usize) -> Option<usize> {
         while let Some(block) = self.html[at..].first_chunk::<{ 64 + 3 }>() {
             let mut opens = mask::<4>(|lane| {
-                let [this, next, third] = [0, 1, 2].map(|ahead| load(block, lane + ahead));
+                let (this, next, third) = (load(block, lane), load(block, lane + 1), load(block, lane + 2));
                 // End tags, `code`, `div`, `em`, `span` and their like are most of a page.
                 let is_dull = next.simd_eq(u8x16::splat(b'/'))
                     | third.simd_eq(u8x16::splat(b'p'))
