@@ -1,16 +1,16 @@
 //! A `Config`, checked and compiled: what stays the same for a whole crawl.
 
-use std::str::FromStr;
 use std::sync::Arc;
 
 use encoding_rs::Encoding;
 use http::header::{ACCEPT, AUTHORIZATION, COOKIE, USER_AGENT};
 use http::{HeaderMap, HeaderValue};
 
-use crate::address::WebUrl;
+use crate::address::{SuffixList, WebUrl};
 use crate::config::{Check, Config, ConfigError, Mode};
 use crate::dedup::KeyRules;
 use crate::extract::{Field, Markdown, Selector};
+use crate::libraries::{Libraries, ToMarkdown, compile_all};
 use crate::page::Accept;
 use crate::request::{Request, RequestCookie, Settings, basic_auth, parse_header, parse_proxy};
 use crate::robots::product_token;
@@ -23,6 +23,7 @@ pub const DETAIL_KEY: &str = "_detail";
 /// A checked job.
 pub struct Plan {
     pub(crate) config: Config,
+    pub(crate) suffixes: SuffixList,
     pub(crate) token: String,
     pub(crate) keys: KeyRules,
     pub(crate) accept: Accept,
@@ -49,7 +50,7 @@ pub(crate) struct Recipe {
     pub next_param: Option<Field>,
     pub detail: Option<Selector>,
     pub detail_fields: Vec<Field>,
-    pub markdown: Option<Markdown>,
+    pub markdown: Option<ToMarkdown>,
     pub content: Option<Selector>,
 }
 
@@ -62,8 +63,12 @@ pub(crate) struct Login {
 impl Plan {
     /// Checks every option that core understands.
     pub fn new(config: &Config, mode: Mode) -> Result<Self, ConfigError> {
+        Self::with(Libraries::ALL, config, mode)
+    }
+
+    pub(crate) fn with(libraries: &Libraries, config: &Config, mode: Mode) -> Result<Self, ConfigError> {
         check_numbers_and_companions(config)?;
-        let recipe = Recipe::new(config)?;
+        let recipe = Recipe::new(libraries, config)?;
         let reads_json = recipe.selectors().any(Selector::is_json);
         let picks_links = !config.follow.is_empty() || config.next.is_some() || config.next_param.is_some();
         let encoding = config.encoding.as_ref().map(|label| {
@@ -73,6 +78,7 @@ impl Plan {
         let proxies = config.proxy.iter().map(|proxy| parse_proxy(proxy).map(|url| url.as_str().into()));
         let (seed_headers, seed_cookies) = credentials(config)?;
         Ok(Self {
+            suffixes: libraries.suffixes,
             token: product_token(&config.user_agent).to_owned(),
             keys: KeyRules::new(&config.merge),
             accept: Accept::new(&config.accept).map_err(|cause| ConfigError::of("accept", cause))?,
@@ -80,7 +86,7 @@ impl Plan {
             follows_all_links: mode == Mode::Crawl && !picks_links,
             common_headers: common_headers(config, reads_json)?,
             proxies: proxies.collect::<Result<_, _>>().map_err(|cause| ConfigError::of("proxy", cause))?,
-            login: Login::new(config)?,
+            login: Login::new(libraries, config)?,
             config: config.clone(),
             reads_json,
             seed_headers,
@@ -136,23 +142,26 @@ impl Plan {
 }
 
 impl Recipe {
-    fn new(config: &Config) -> Result<Self, ConfigError> {
-        let strip: Vec<Selector> = parse_all("strip", &config.strip)?;
-        let content: Option<Selector> = parse_all("content", &config.content)?.pop();
+    fn new(libraries: &Libraries, config: &Config) -> Result<Self, ConfigError> {
+        let &Libraries { selector, field, .. } = libraries;
+        let strip = compile_all(selector, "strip", &config.strip)?;
+        let content = compile_all(selector, "content", &config.content)?.pop();
         let markdown = (config.markdown || config.markdown_dir.is_some()).then(|| {
-            Markdown::new(content.as_ref(), &strip).map_err(|cause| ConfigError::of("markdown", cause))
+            Markdown::new(content.as_ref(), &strip)
+                .and_then(libraries.markdown)
+                .map_err(|cause| ConfigError::of("markdown", cause))
         });
-        let mut follow = parse_all("follow", &config.follow)?;
-        follow.extend(parse_all("also-follow", &config.also_follow)?);
+        let mut follow = compile_all(selector, "follow", &config.follow)?;
+        follow.extend(compile_all(selector, "also-follow", &config.also_follow)?);
         let recipe = Self {
-            fields: parse_all("field", &config.field)?,
-            each: parse_all("each", &config.each)?.pop(),
+            fields: compile_all(field, "field", &config.field)?,
+            each: compile_all(selector, "each", &config.each)?.pop(),
             makes_rows: config.each.is_some() || config.items.is_some() || config.detail.is_some(),
             follow,
-            next: parse_all("next", &config.next)?.pop(),
-            next_param: parse_all("next-param", &config.next_param)?.pop(),
-            detail: parse_all("detail", &config.detail)?.pop(),
-            detail_fields: parse_all("detail-field", &config.detail_field)?,
+            next: compile_all(selector, "next", &config.next)?.pop(),
+            next_param: compile_all(field, "next-param", &config.next_param)?.pop(),
+            detail: compile_all(selector, "detail", &config.detail)?.pop(),
+            detail_fields: compile_all(field, "detail-field", &config.detail_field)?,
             markdown: markdown.transpose()?,
             content,
         };
@@ -183,7 +192,7 @@ impl Recipe {
 }
 
 impl Login {
-    fn new(config: &Config) -> Result<Option<Self>, ConfigError> {
+    fn new(libraries: &Libraries, config: &Config) -> Result<Option<Self>, ConfigError> {
         let Some(url) = &config.login else { return Ok(None) };
         let fields = config.login_field.iter().map(|field| {
             let (name, value) =
@@ -191,18 +200,13 @@ impl Login {
             Ok((name.to_owned(), value.to_owned()))
         });
         Ok(Some(Self {
-            url: Request::get(url).map_err(|cause| ConfigError::of("login", cause))?.url,
+            url: Request::get_with(libraries.suffixes, url)
+                .map_err(|cause| ConfigError::of("login", cause))?
+                .url,
             fields: fields.collect::<Result<_, _>>()?,
-            check: parse_all("login-check", &config.login_check)?.pop(),
+            check: compile_all(libraries.selector, "login-check", &config.login_check)?.pop(),
         }))
     }
-}
-
-fn parse_all<'a, T: FromStr<Err = String>>(
-    option: &str,
-    texts: impl IntoIterator<Item = &'a String>,
-) -> Result<Vec<T>, ConfigError> {
-    texts.into_iter().map(|text| text.parse().map_err(|cause| ConfigError::of(option, cause))).collect()
 }
 
 /// Refuses a zero that would stop all work, and an option that would silently do nothing.

@@ -1,12 +1,14 @@
 //! Which links belong to the crawl: scope, filters, traps and private addresses.
 
 use std::net::IpAddr;
+use std::sync::Arc;
 
 use hashbrown::HashSet;
-use regex::Regex;
 
-use crate::address::{WebUrl, host_of, is_loopback, literal_address, target_of};
+use crate::address::{SuffixList, WebUrl, host_of, is_loopback, literal_address, target_of};
 use crate::config::{Config, ConfigError, named};
+use crate::libraries::{Libraries, compile_all};
+use crate::pattern::UrlPattern;
 
 /// A longer link is taken for a trap.
 pub const MAX_LINK_BYTES: usize = 2048;
@@ -57,9 +59,10 @@ named! {
 #[derive(Debug, Clone)]
 pub struct Bounds {
     scope: Scope,
+    suffixes: SuffixList,
     allow_private: bool,
-    include: Vec<Regex>,
-    exclude: Vec<Regex>,
+    include: Vec<Arc<dyn UrlPattern>>,
+    exclude: Vec<Arc<dyn UrlPattern>>,
     seed_hosts: HashSet<Box<str>>,
     /// What else is in scope: twins, domains, or hosts with a folder.
     realms: HashSet<Box<str>>,
@@ -68,11 +71,16 @@ pub struct Bounds {
 impl Bounds {
     /// The bounds of a job that has no seeds yet.
     pub fn new(config: &Config) -> Result<Self, ConfigError> {
+        Self::with(Libraries::ALL, config)
+    }
+
+    pub(crate) fn with(libraries: &Libraries, config: &Config) -> Result<Self, ConfigError> {
         Ok(Self {
             scope: config.scope,
+            suffixes: libraries.suffixes,
             allow_private: config.allow_private,
-            include: patterns("include", &config.include)?,
-            exclude: patterns("exclude", &config.exclude)?,
+            include: compile_all(libraries.url_pattern, "include", &config.include)?,
+            exclude: compile_all(libraries.url_pattern, "exclude", &config.exclude)?,
             seed_hosts: HashSet::new(),
             realms: HashSet::new(),
         })
@@ -92,7 +100,7 @@ impl Bounds {
         self.realms.insert(match self.scope {
             Scope::Path => format!("{}{folder}", url.host()).into(),
             Scope::Host => url.host().into(),
-            Scope::Domain => domain_of(url.host()).into(),
+            Scope::Domain => self.suffixes.domain_of(url.host()).into(),
             Scope::Any => return,
         });
     }
@@ -103,7 +111,7 @@ impl Bounds {
         match self.scope {
             Scope::Any => true,
             Scope::Host => self.seed_hosts.contains(host) || self.realms.contains(host),
-            Scope::Domain => self.realms.contains(domain_of(host)),
+            Scope::Domain => self.realms.contains(self.suffixes.domain_of(host)),
             Scope::Path => {
                 let place = format!("{host}{}/", target_of(url).split('?').next().unwrap_or_default());
                 place.match_indices('/').any(|(slash, _)| self.realms.contains(&place[..=slash]))
@@ -113,7 +121,7 @@ impl Bounds {
 
     /// The `exclude` pattern that an absolute URL matches.
     pub fn excluded_by(&self, url: &str) -> Option<&str> {
-        self.exclude.iter().find(|pattern| finds(pattern, url)).map(Regex::as_str)
+        self.exclude.iter().find(|pattern| pattern.finds(url)).map(|pattern| pattern.written())
     }
 
     /// Why a link to this absolute URL is not followed, whatever its depth.
@@ -122,7 +130,7 @@ impl Bounds {
             Err(PassedOver::OutOfScope)
         } else if self.excluded_by(url).is_some() {
             Err(PassedOver::Excluded)
-        } else if !self.include.is_empty() && !self.include.iter().any(|pattern| finds(pattern, url)) {
+        } else if !self.include.is_empty() && !self.include.iter().any(|pattern| pattern.finds(url)) {
             Err(PassedOver::NotIncluded)
         } else if is_trap(url) {
             Err(PassedOver::Trap)
@@ -140,30 +148,6 @@ impl Bounds {
     pub fn bars_host(&self, host: &str) -> bool {
         !self.may_be_private(host) && (is_loopback(host) || literal_address(host).is_some_and(is_private))
     }
-}
-
-fn patterns(option: &str, texts: &[String]) -> Result<Vec<Regex>, ConfigError> {
-    let compile = |text: &String| {
-        Regex::new(text).map_err(|cause| {
-            // The library draws its message over several lines, and the last says what is wrong.
-            let cause = cause.to_string();
-            let cause = cause.lines().last().unwrap_or_default().trim_start_matches("error: ");
-            ConfigError::of(option, format!("`{text}` is not a regular expression: {cause}"))
-        })
-    };
-    texts.iter().map(compile).collect()
-}
-
-/// A pattern such as `/新闻/` is meant for the URL as people see it, not for its escapes.
-fn finds(pattern: &Regex, url: &str) -> bool {
-    pattern.is_match(url)
-        || (!pattern.as_str().is_ascii()
-            && pattern.is_match(&percent_encoding::percent_decode_str(url).decode_utf8_lossy()))
-}
-
-/// The registrable domain of a host, or the host itself where it has none.
-pub(crate) fn domain_of(host: &str) -> &str {
-    if literal_address(host).is_some() { host } else { psl::domain_str(host).unwrap_or(host) }
 }
 
 /// Whether one host is the other with `www.` before it.

@@ -1,11 +1,15 @@
 //! URLs as the crawler keeps them.
 
+mod suffix;
+
 use std::fmt;
 use std::net::IpAddr;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use url::Url;
+
+pub(crate) use suffix::SuffixList;
 
 /// An absolute `http` or `https` URL as a browser would send it: no fragment and no login.
 ///

@@ -11,8 +11,7 @@ use serde::{Deserialize, Serialize};
 
 pub use netscape::parse_cookies_txt;
 
-use crate::address::{WebUrl, is_loopback, literal_address};
-use crate::scope::domain_of;
+use crate::address::{SuffixList, WebUrl, is_loopback, literal_address};
 use crate::time::WallTime;
 
 const MAX_COOKIE_BYTES: usize = 4096;
@@ -41,7 +40,7 @@ impl std::fmt::Debug for Cookie {
 
 impl Cookie {
     /// Reads a `Set-Cookie` header from `url`, unless that URL may not set it.
-    pub(crate) fn parse(header: &[u8], url: &WebUrl, now: WallTime) -> Option<Self> {
+    pub(crate) fn parse(header: &[u8], url: &WebUrl, now: WallTime, suffixes: SuffixList) -> Option<Self> {
         let text = encoding_rs::mem::decode_latin1(header);
         let parsed = cookie::Cookie::parse(&*text).ok()?;
         let value =
@@ -49,13 +48,14 @@ impl Cookie {
         let host = url.host();
         let domain = parsed.domain().filter(|domain| !domain.is_empty()).map(str::to_ascii_lowercase);
         // A public suffix is shorter than the host's registrable domain.
-        let may_set = |domain: &str| domain_matches(host, domain) && domain.len() >= domain_of(host).len();
+        let may_set =
+            |domain: &str| domain_matches(host, domain) && domain.len() >= suffixes.domain_of(host).len();
         if domain.as_deref().is_some_and(|domain| !may_set(domain))
             || parsed.name().len() + value.len() > MAX_COOKIE_BYTES
         {
             return None;
         }
-        let domain = domain.filter(|domain| psl::suffix_str(domain) != Some(domain));
+        let domain = domain.filter(|domain| !suffixes.is_suffix(domain));
         let folder =
             url.path().rsplit_once('/').map(|(folder, _)| folder).filter(|folder| !folder.is_empty());
         let is_path = |path: &&str| path.starts_with('/') && path.len() <= MAX_PATH_BYTES;
@@ -112,13 +112,20 @@ pub(crate) fn path_matches(path: &str, prefix: &str) -> bool {
 }
 
 /// One session's cookies, by registrable domain, oldest first.
-#[derive(Debug, Default)]
-pub(crate) struct Jar(HashMap<Box<str>, Vec<Cookie>>);
+#[derive(Debug)]
+pub(crate) struct Jar {
+    suffixes: SuffixList,
+    by_domain: HashMap<Box<str>, Vec<Cookie>>,
+}
 
 impl Jar {
+    pub(crate) fn new(suffixes: SuffixList) -> Self {
+        Self { suffixes, by_domain: HashMap::new() }
+    }
+
     /// Stores, replaces or deletes a cookie, and tells whether that changes what is sent.
     pub(crate) fn store(&mut self, cookie: Cookie, now: WallTime) -> bool {
-        let cookies = self.0.entry(domain_of(&cookie.domain).into()).or_default();
+        let cookies = self.by_domain.entry(self.suffixes.domain_of(&cookie.domain).into()).or_default();
         cookies.retain(|old| old.is_live(now));
         let is_same = |old: &Cookie| {
             (&old.name, &old.domain, &old.path) == (&cookie.name, &cookie.domain, &cookie.path)
@@ -142,7 +149,7 @@ impl Jar {
 
     /// The cookies to send to `url`, longer paths first.
     pub(crate) fn matching(&self, url: &WebUrl, now: WallTime) -> Vec<&Cookie> {
-        let all = self.0.get(domain_of(url.host())).into_iter().flatten();
+        let all = self.by_domain.get(self.suffixes.domain_of(url.host())).into_iter().flatten();
         let mut found: Vec<&Cookie> =
             all.filter(|cookie| cookie.is_live(now) && cookie.is_for(url)).collect();
         found.sort_by_key(|cookie| std::cmp::Reverse(cookie.path.len()));

@@ -1,9 +1,10 @@
 use super::*;
 
 fn jar(from: &str, headers: &[&[u8]]) -> Jar {
-    let mut jar = Jar::default();
-    for cookie in
-        headers.iter().filter_map(|header| Cookie::parse(header, &from.parse().unwrap(), WallTime(0)))
+    let mut jar = Jar::new(SuffixList::PUBLIC);
+    for cookie in headers
+        .iter()
+        .filter_map(|header| Cookie::parse(header, &from.parse().unwrap(), WallTime(0), SuffixList::PUBLIC))
     {
         jar.store(cookie, WallTime(0));
     }
@@ -31,7 +32,7 @@ fn a_site_cannot_set_cookies_for_a_public_suffix_or_a_stranger() {
         "http://shop.com.cn/",
         &[b"a=1; Domain=com.cn", b"b=1; Domain=other.com.cn", b"c=1; Domain=p.com.cn"],
     );
-    assert!(jar.0.is_empty());
+    assert!(jar.by_domain.is_empty());
 }
 
 #[test]
@@ -51,7 +52,7 @@ fn a_gbk_value_returns_byte_for_byte() {
 fn cookies_txt_is_read_with_tabs_or_spaces() {
     let text = "# Netscape HTTP Cookie File\r\n\r\n#HttpOnly_.h.test\tTRUE\t/\tFALSE\t0\ta\t1 2\r\n\
                 h.test   false  /x  true  99  b\r\nh.test\tFALSE\t/\tFALSE\t\tc\t3\n";
-    let mut jar = Jar::default();
+    let mut jar = Jar::new(SuffixList::PUBLIC);
     for cookie in parse_cookies_txt(text).unwrap() {
         jar.store(cookie, WallTime(0));
     }

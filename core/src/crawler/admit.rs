@@ -10,7 +10,7 @@ use crate::dedup::{Fingerprint, salt};
 use crate::event::{EventKind, Verbosity};
 use crate::request::{Request, RequestError, Settings};
 use crate::scope::PassedOver;
-use crate::seeds::{Seed, Target, parse_seed};
+use crate::seeds::{Seed, Target, parse_seed_with};
 use crate::task::{Role, Task, TaskId, or_default, share};
 
 /// What the links of one page have in common.
@@ -67,10 +67,11 @@ impl Crawler {
     pub(super) fn add_configured_seeds(&mut self) -> Result<(), ConfigError> {
         let plan = self.plan.clone();
         for text in &plan.config.url {
-            self.add_seed(parse_seed(text).map_err(ConfigError)?, Settings::default());
+            self.add_seed(parse_seed_with(plan.suffixes, text).map_err(ConfigError)?, Settings::default());
         }
         for text in &plan.config.sitemap {
-            let seed = parse_seed(text).map_err(|cause| ConfigError::of("sitemap", cause))?;
+            let seed =
+                parse_seed_with(plan.suffixes, text).map_err(|cause| ConfigError::of("sitemap", cause))?;
             self.register(&seed);
             let Target::Url(url) = seed.target else {
                 return Err(ConfigError::of("sitemap", "it cannot be a range"));

@@ -8,7 +8,7 @@ use super::Crawler;
 use super::dispatch::shown_url;
 use crate::address::WebUrl;
 use crate::commit::Change;
-use crate::cookies::{Cookie, domain_matches, path_matches};
+use crate::cookies::{Cookie, Jar, domain_matches, path_matches};
 use crate::event::EventKind;
 use crate::exchange::Response;
 use crate::plan::Plan;
@@ -34,10 +34,14 @@ impl Crawler {
     /// Puts cookies, such as those of a cookies.txt file, in the default jar.
     pub fn add_cookies(&mut self, cookies: impl IntoIterator<Item = Cookie>) {
         let now = self.wall();
-        let jar = self.jars.entry_ref("").or_default();
+        let jar = self.jar("");
         for cookie in cookies {
             jar.store(cookie, now);
         }
+    }
+
+    pub(super) fn jar(&mut self, name: &str) -> &mut Jar {
+        self.jars.entry_ref(name).or_insert_with(|| Jar::new(self.plan.suffixes))
     }
 
     pub(super) fn headers_for(&self, task: &Task) -> HeaderMap {
@@ -114,9 +118,12 @@ impl Crawler {
         let (settings, now) = (task.settings(), self.wall());
         let headers = response.headers.get_all(SET_COOKIE).into_iter().filter(|_| !settings.no_cookie_merge);
         let mut has_changed = false;
-        for cookie in headers.filter_map(|header| Cookie::parse(header.as_bytes(), &response.url, now)) {
+        let suffixes = self.plan.suffixes;
+        for cookie in
+            headers.filter_map(|header| Cookie::parse(header.as_bytes(), &response.url, now, suffixes))
+        {
             let jar = settings.cookie_jar.as_deref().unwrap_or_default();
-            let is_news = self.jars.entry_ref(jar).or_default().store(cookie.clone(), now);
+            let is_news = self.jar(jar).store(cookie.clone(), now);
             if is_news {
                 let name = || cookie.name.clone();
                 self.tell(|| EventKind::CookieStored {

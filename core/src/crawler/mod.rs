@@ -34,6 +34,7 @@ use crate::event::{Event, EventKind, Verbosity};
 use crate::exchange::Fetch;
 use crate::frontier::{Frontier, HostId, Spill};
 use crate::handler::Handler;
+use crate::libraries::Libraries;
 use crate::plan::Plan;
 use crate::scope::{Bounds, PassedOver};
 use crate::stats::Stats;
@@ -172,15 +173,23 @@ pub struct Crawler {
 
 impl Crawler {
     /// Checks the job, and adds the seeds and sitemaps that `config` itself holds. Files are the driver's to read.
-    pub fn new(config: &Config, mut setup: Setup) -> Result<Self, ConfigError> {
-        let plan = Arc::new(Plan::new(config, setup.mode)?);
+    pub fn new(config: &Config, setup: Setup) -> Result<Self, ConfigError> {
+        Self::with(Libraries::ALL, config, setup)
+    }
+
+    pub(crate) fn with(
+        libraries: &Libraries,
+        config: &Config,
+        mut setup: Setup,
+    ) -> Result<Self, ConfigError> {
+        let plan = Arc::new(Plan::with(libraries, config, setup.mode)?);
         let sizing = Sizing::new(config.dedup, config.capacity, config.error_rate)?;
         let mut crawler = Self {
             now: Time::ZERO,
             chance: fastrand::Rng::with_seed(setup.seed),
             next_id: 0,
             is_seeding: true,
-            bounds: Bounds::new(config)?,
+            bounds: Bounds::with(libraries, config)?,
             seen: Seen::new(sizing)?,
             passed_over: HashMap::new(),
             frontier: Frontier::new(

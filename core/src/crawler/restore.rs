@@ -148,7 +148,7 @@ impl Crawler {
             Change::PassedOver { key, why, .. } => drop(self.note_passed_over(key, why)),
             Change::Claimed(key) => drop(self.landings.note_claimed(key)),
             Change::Adopted(url) => self.bounds.adopt(&url),
-            Change::Cookie { jar, cookie } => drop(self.jars.entry(jar).or_default().store(cookie, now)),
+            Change::Cookie { jar, cookie } => drop(self.jar(&jar).store(cookie, now)),
             Change::Held { host, until } if until > now => self.hold_host(&host, until - now),
             Change::Robots { url, body, at } if at + RULES_LIFETIME > now => {
                 let robots = Robots::parse(&body, &self.plan.token);

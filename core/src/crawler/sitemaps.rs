@@ -128,7 +128,8 @@ impl Crawler {
     /// A site's sitemap names it as the site prefers, with or without `www`.
     fn adopt_if_twin(&mut self, page: &WebUrl) {
         let plan = self.plan.clone();
-        let given = plan.config.sitemap.iter().filter_map(|text| crate::Request::get(text).ok());
+        let given =
+            plan.config.sitemap.iter().filter_map(|text| crate::Request::get_with(plan.suffixes, text).ok());
         for seed in given.filter(|seed| are_twins(seed.url.host(), page.host())) {
             let twin = WebUrl::from_normal(&format!("{}{}", page.origin(), seed.url.target()));
             if !self.bounds.in_scope(twin.as_str()) {

@@ -141,8 +141,8 @@ impl Findings {
         }
         self.read_links(plan, response, &root)?;
         self.read_rows(plan, &root)?;
-        if let Some(settings) = plan.recipe.markdown.as_ref().filter(|_| is_html) {
-            self.markdown = Some(document.markdown(settings)?);
+        if let Some(to_markdown) = plan.recipe.markdown.as_ref().filter(|_| is_html) {
+            self.markdown = Some(to_markdown(document)?);
             if let Some(content) = &plan.recipe.content {
                 self.lacks_content = root.each(content)?.is_empty();
             }

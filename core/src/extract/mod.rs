@@ -4,12 +4,15 @@ mod crowding;
 mod css;
 mod dom;
 mod effort;
+mod filter;
 mod form;
 mod json;
 mod link;
 mod markdown;
+mod matched;
 mod metered;
 mod number;
+mod query;
 mod scope;
 mod selector;
 #[cfg(test)]

@@ -4,11 +4,13 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use regex::Regex;
 use serde_json_path::JsonPath;
 
 use super::css::Css;
+use super::filter::{AbsoluteUrl, Filter, FirstNumber};
+use super::query::Query;
 use super::xpath::XPath;
+use crate::pattern::parse_regex;
 
 const MAX_NESTING: i32 = 12;
 const MAX_BYTES: usize = 16 * 1024;
@@ -19,35 +21,27 @@ pub struct Selector(Arc<Compiled>);
 
 struct Compiled {
     written: String,
-    query: Query,
-    filters: Vec<Filter>,
-}
-
-pub(super) enum Query {
-    Css(Css),
-    XPath(XPath),
-    Regex(Regex),
-    Json(JsonPath),
-}
-
-pub(super) enum Filter {
-    Regex(Regex),
-    Json(JsonPath),
-    Number,
-    Url,
+    query: Box<dyn Query>,
+    filters: Vec<Box<dyn Filter>>,
 }
 
 impl Selector {
     /// Whether it reads its page or row as JSON.
     pub fn is_json(&self) -> bool {
-        matches!(self.0.query, Query::Json(_))
+        self.0.query.reads_json()
     }
 
-    pub(super) fn query(&self) -> &Query {
-        &self.0.query
+    /// Compiles `css:SEL` or `css:SEL@attr`, without naming any other language's library.
+    pub(crate) fn css(text: &str) -> Result<Self, String> {
+        let query = parse_css(text.strip_prefix("css:").ok_or("it must start with css:")?)?;
+        Ok(Self(Arc::new(Compiled { written: text.to_owned(), query, filters: Vec::new() })))
     }
 
-    pub(super) fn filters(&self) -> &[Filter] {
+    pub(super) fn query(&self) -> &dyn Query {
+        &*self.0.query
+    }
+
+    pub(super) fn filters(&self) -> &[Box<dyn Filter>] {
         &self.0.filters
     }
 }
@@ -93,35 +87,32 @@ fn split_filters(text: &str) -> Vec<&str> {
     parts
 }
 
-fn parse_query(text: &str) -> Result<Query, String> {
+fn parse_query(text: &str) -> Result<Box<dyn Query>, String> {
     const KINDS: &str = "it must start with css:, xpath:, re: or json:";
     let (kind, body) = text.split_once(':').ok_or(KINDS)?;
     match kind.to_ascii_lowercase().as_str() {
         "css" | "xpath" | "re" | "json" if body.trim().is_empty() => Err(format!("nothing follows {kind}:")),
-        "css" => check_brackets(body.trim(), Some('\\')).and_then(Css::parse).map(Query::Css),
-        "xpath" => check_brackets(body, None).and_then(XPath::parse).map(Query::XPath),
-        "re" => parse_regex(body).map(Query::Regex),
-        "json" => parse_json_path(body).map(Query::Json),
+        "css" => parse_css(body),
+        "xpath" => Ok(Box::new(XPath::parse(check_brackets(body, None)?)?)),
+        "re" => Ok(Box::new(parse_regex(body)?)),
+        "json" => Ok(Box::new(parse_json_path(body)?)),
         _ => Err(KINDS.into()),
     }
 }
 
-fn parse_filter(text: &str) -> Result<Filter, String> {
+fn parse_filter(text: &str) -> Result<Box<dyn Filter>, String> {
     match (text.trim(), text.trim_start().split_once(':')) {
-        ("number", _) => Ok(Filter::Number),
-        ("url", _) => Ok(Filter::Url),
+        ("number", _) => Ok(Box::new(FirstNumber)),
+        ("url", _) => Ok(Box::new(AbsoluteUrl)),
         (_, Some(("re", ""))) => Err("nothing follows |re:".into()),
-        (_, Some(("re", pattern))) => parse_regex(pattern).map(Filter::Regex),
-        (_, Some(("json", path))) => parse_json_path(path).map(Filter::Json),
+        (_, Some(("re", pattern))) => Ok(Box::new(parse_regex(pattern)?)),
+        (_, Some(("json", path))) => Ok(Box::new(parse_json_path(path)?)),
         (name, _) => Err(format!("`|{name}` is none of the filters |re:, |json:, |number and |url")),
     }
 }
 
-fn parse_regex(pattern: &str) -> Result<Regex, String> {
-    // The library draws the pattern on several lines, and gives the cause on the last.
-    Regex::new(pattern).map_err(|error| {
-        error.to_string().lines().last().unwrap_or_default().trim_start_matches("error: ").to_owned()
-    })
+fn parse_css(text: &str) -> Result<Box<dyn Query>, String> {
+    Ok(Box::new(Css::parse(check_brackets(text.trim(), Some('\\'))?)?))
 }
 
 fn parse_json_path(path: &str) -> Result<JsonPath, String> {

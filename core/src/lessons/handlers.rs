@@ -169,7 +169,8 @@ fn play(settings: &Settings) -> Result<Playthrough, ConfigError> {
     let mut simulation = simulation(settings, &config, Mode::Fetch, &mut site)?;
     for line in &lines {
         // One after the other, so that there is one request to follow at a time.
-        let added = Request::from_json(line).and_then(|request| simulation.crawler.add_request(request));
+        let added = Request::from_json_with(simulation.crawler.plan().suffixes, line)
+            .and_then(|request| simulation.crawler.add_request(request));
         added.map_err(|error| ConfigError(error.0))?;
         events.extend(simulation.run().events);
     }

@@ -1,16 +1,16 @@
 //! From an `href` to a URL and its dedup key, and what a regex gets wrong on the way.
 
 use encoding_rs::UTF_8;
-use regex::Regex;
+use regex_lite::Regex;
 
 use super::script::{Script, say, text};
 use super::{
     Control, Counter, Experiment, Input, Lesson, Phrase, Playthrough, Quiz, Settings, Tone, Track, Unit,
 };
+use crate::WebUrl;
 use crate::config::{Config, ConfigError, Mode};
 use crate::dedup::{KeyRules, Merge};
 use crate::page::{Wants, outline, resolve};
-use crate::{Request, WebUrl};
 
 const HTML: &str = r#"<base href="/shop/tea/">
 <a href="green.html">Green</a>
@@ -126,7 +126,9 @@ struct Reading {
 }
 
 fn play(settings: &Settings) -> Result<Playthrough, ConfigError> {
-    let url = Request::get(settings.get("url")).map(|request| request.url).map_err(|_| {
+    let typed = settings.get("url").trim();
+    let scheme = if typed.contains("://") { "" } else { "https://" };
+    let url = WebUrl::parse(&format!("{scheme}{typed}")).map_err(|_| {
         ConfigError(text!(
             settings.language,
             "the page's address is not an http or https URL",
@@ -153,7 +155,7 @@ fn play(settings: &Settings) -> Result<Playthrough, ConfigError> {
     );
     // The loose pattern only points at the text in the source. What is a link is the parser's decision.
     let pattern =
-        if is_regex { r#"href="(.*?)""# } else { r#"(?i-u:href|src) *= *(?:"(.*?)"|'(.*?)'|([^ >]+))"# };
+        if is_regex { r#"href="(.*?)""# } else { r#"(?i:href|src) *= *(?:"(.*?)"|'(.*?)'|([^ >]+))"# };
     let pattern = Regex::new(pattern).expect("the pattern is valid");
     let (mut end, mut taken, mut has_base) = (0, 0, is_regex || page.base.is_none());
     for (number, line) in html.split_inclusive('\n').enumerate() {

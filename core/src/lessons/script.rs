@@ -6,8 +6,9 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{Language, Phrase, Scene, Settings};
 use crate::config::{Config, ConfigError, Mode, Size};
+use crate::libraries::Libraries;
 use crate::sim::{Answer, Run, Simulation, Site, Visit};
-use crate::{Event, EventKind, Purpose, Reason, Setup, TaskId, Time, Verbosity, WebUrl};
+use crate::{Crawler, Event, EventKind, Purpose, Reason, Setup, TaskId, Time, Verbosity, WebUrl};
 
 /// `format!` in one of the two languages.
 macro_rules! text {
@@ -207,7 +208,7 @@ pub(super) fn simulation<'a>(
         keep_responses: true,
         ..Setup::default()
     };
-    Simulation::new(config, setup, site)
+    Ok(Simulation::of(Crawler::with(Libraries::OF_LESSONS, config, setup)?, site))
 }
 
 pub(super) fn crawl(

@@ -261,3 +261,18 @@ fn the_seed_moves_every_run_that_has_chance_in_it() {
         LESSONS.into_iter().filter(|lesson| !is_moved(lesson)).map(|lesson| lesson.name).collect();
     assert_eq!(fixed, ["links"]);
 }
+
+#[test]
+fn the_lessons_libraries_refuse_what_they_leave_out() {
+    let refusal = |option: &str, values: &[&str]| {
+        let mut config = crate::Config::default();
+        config.set(option, values).unwrap();
+        let site = &mut |_: &crate::sim::Visit| crate::sim::Answer::status(404);
+        script::crawl(&settings("links", &[]), &config, crate::Mode::Crawl, site).unwrap_err().0
+    };
+    for (option, value) in
+        [("include", "a"), ("field", "a=css:h1"), ("markdown", "true"), ("next", "xpath://a")]
+    {
+        assert!(refusal(option, &[value]).contains(option), "{option}");
+    }
+}

@@ -5,33 +5,38 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{OkStatuses, Request, RequestError};
+use crate::address::SuffixList;
 use crate::config::Scalar;
 use crate::extract::Fields;
 
 impl Request {
     /// Reads a request from a JSON object, whose keys `docs/requests.md` lists.
     pub fn from_json(text: &str) -> Result<Self, RequestError> {
+        Self::from_json_with(SuffixList::PUBLIC, text)
+    }
+
+    pub(crate) fn from_json_with(suffixes: SuffixList, text: &str) -> Result<Self, RequestError> {
         if text.trim_start().starts_with(['[', ']']) {
             return Err(RequestError("this is a JSON array; write one object a line instead".to_owned()));
         }
         // Lines that were copied out of an array keep their comma.
         let object: Fields = match serde_json::from_str(text.trim_end().trim_end_matches(',')) {
             Ok(Value::Object(object)) => object,
-            Ok(Value::String(url)) => return Self::get(url),
+            Ok(Value::String(url)) => return Self::get_with(suffixes, &url),
             Ok(_) => return Err(RequestError("this is not a JSON object".to_owned())),
             Err(cause) => {
                 return Err(RequestError(format!("this is not JSON from column {}", cause.column())));
             }
         };
         let keys = object.into_iter().filter(|(_, value)| !value.is_null());
-        read(keys.map(|(key, value)| (key.to_ascii_lowercase().replace('-', "_"), value)).collect())
+        read(suffixes, keys.map(|(key, value)| (key.to_ascii_lowercase().replace('-', "_"), value)).collect())
             .map_err(RequestError)
     }
 }
 
-fn read(mut object: Fields) -> Result<Request, String> {
+fn read(suffixes: SuffixList, mut object: Fields) -> Result<Request, String> {
     let url = object.shift_remove("url").ok_or("`url` is missing")?;
-    let mut request = Request::get(text(url)?).map_err(|error| error.0)?;
+    let mut request = Request::get_with(suffixes, &text(url)?).map_err(|error| error.0)?;
     match ["body", "form", "json"].iter().filter(|key| object.contains_key(**key)).count() {
         0 => {}
         1 => request = request.method("POST"),

@@ -15,9 +15,9 @@ use serde_json::Value;
 
 pub use referrer::ReferrerPolicy;
 
-use crate::address::WebUrl;
+use crate::address::{SuffixList, WebUrl};
 use crate::extract::Fields;
-use crate::seeds::{Target, parse_seed};
+use crate::seeds::{Target, parse_seed_with};
 
 /// A URL to fetch, and how. To copy one with changes, clone it and call more of its methods.
 #[derive(Debug, Clone, PartialEq)]
@@ -240,7 +240,11 @@ impl From<WebUrl> for Request {
 impl Request {
     /// A GET request. The URL is read as a seed is, and a login in it becomes Basic authentication.
     pub fn get(url: impl AsRef<str>) -> Result<Self, RequestError> {
-        let seed = parse_seed(url.as_ref()).map_err(RequestError)?;
+        Self::get_with(SuffixList::PUBLIC, url.as_ref())
+    }
+
+    pub(crate) fn get_with(suffixes: SuffixList, url: &str) -> Result<Self, RequestError> {
+        let seed = parse_seed_with(suffixes, url).map_err(RequestError)?;
         let Target::Url(url) = seed.target else {
             return Err(RequestError("a request is for one URL, not for a range".to_owned()));
         };

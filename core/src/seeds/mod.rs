@@ -12,7 +12,7 @@ use std::borrow::Cow;
 use percent_encoding::percent_decode_str;
 use url::{Host, Url};
 
-use crate::address::{WebUrl, is_loopback};
+use crate::address::{SuffixList, WebUrl, is_loopback};
 pub use list::{ListEntry, ListFormat, SeedList};
 pub use range::IdRange;
 
@@ -44,10 +44,14 @@ impl std::fmt::Debug for Seed {
 ///
 /// The error is one sentence, and never holds the URL's login.
 pub fn parse_seed(text: &str) -> Result<Seed, String> {
+    parse_seed_with(SuffixList::PUBLIC, text)
+}
+
+pub(crate) fn parse_seed_with(suffixes: SuffixList, text: &str) -> Result<Seed, String> {
     let text = unwrapped(text);
     let parsed = match range::Template::find(text) {
-        Ok(None) => parse_url(text).map(|(url, login)| Seed { target: Target::Url(url), login }),
-        Ok(Some(template)) => parse_url(template.text())
+        Ok(None) => parse_url(suffixes, text).map(|(url, login)| Seed { target: Target::Url(url), login }),
+        Ok(Some(template)) => parse_url(suffixes, template.text())
             .and_then(|(url, login)| Ok(Seed { target: Target::Range(template.into_range(&url)?), login })),
         Err(reason) => Err(reason),
     };
@@ -65,13 +69,13 @@ fn unwrapped(text: &str) -> &str {
         .map_or(text, str::trim)
 }
 
-fn parse_url(text: &str) -> Result<(WebUrl, Option<(String, String)>), String> {
+fn parse_url(suffixes: SuffixList, text: &str) -> Result<(WebUrl, Option<(String, String)>), String> {
     let text = text.split('#').next().unwrap_or(text).trim_end();
     check_characters(text)?;
     let url = if has_scheme(text) {
         Url::parse(text).map_err(|error| error.to_string())?
     } else {
-        parse_without_scheme(text.strip_prefix("//").unwrap_or(text))?
+        parse_without_scheme(suffixes, text.strip_prefix("//").unwrap_or(text))?
     };
     if let Some(Host::Domain(name)) = url.host() {
         if name.contains([',', ';', '"', '\'', '(', ')', '{', '}', '*', '=', '&', '!']) {
@@ -118,7 +122,7 @@ fn has_scheme(text: &str) -> bool {
 }
 
 /// Nearly any word parses as a host, so one without a scheme has to look like a real one.
-fn parse_without_scheme(text: &str) -> Result<Url, &'static str> {
+fn parse_without_scheme(suffixes: SuffixList, text: &str) -> Result<Url, &'static str> {
     const NO_HOST: &str = "it starts with neither http://, https:// nor a domain name";
     const PRIVATE_SUFFIXES: [&str; 7] = ["test", "example", "invalid", "local", "internal", "lan", "corp"];
 
@@ -132,9 +136,10 @@ fn parse_without_scheme(text: &str) -> Result<Url, &'static str> {
     let port = authority.rsplit_once(':').and_then(|(_, port)| port.parse::<u16>().ok());
     let plausible = match url.host() {
         Some(Host::Domain(name)) => {
-            let has_suffix = name.trim_end_matches('.').rsplit_once('.').is_some_and(|(_, last)| {
-                PRIVATE_SUFFIXES.contains(&last) || psl::suffix(name.as_bytes()).is_some_and(|s| s.is_known())
-            });
+            let has_suffix = name
+                .trim_end_matches('.')
+                .rsplit_once('.')
+                .is_some_and(|(_, last)| PRIVATE_SUFFIXES.contains(&last) || suffixes.knows(name));
             has_suffix || port.is_some() || is_loopback(name)
         }
         // The URL Standard reads `12.5` and `2024` as addresses too.

@@ -66,7 +66,11 @@ impl Run {
 impl<S: Site> Simulation<S> {
     /// A simulation of this job.
     pub fn new(config: &Config, setup: Setup, site: S) -> Result<Self, ConfigError> {
-        Ok(Self { crawler: Crawler::new(config, setup)?, site, now: Time::ZERO, arriving: BTreeMap::new() })
+        Ok(Self::of(Crawler::new(config, setup)?, site))
+    }
+
+    pub(crate) fn of(crawler: Crawler, site: S) -> Self {
+        Self { crawler, site, now: Time::ZERO, arriving: BTreeMap::new() }
     }
 
     /// The virtual time.

@@ -39,6 +39,20 @@ pub struct Visit {
     pub at: Time,
 }
 
+/// A bare GET request at time zero.
+impl From<WebUrl> for Visit {
+    fn from(url: WebUrl) -> Self {
+        Self {
+            url,
+            method: Method::GET,
+            headers: HeaderMap::new(),
+            body: Bytes::new(),
+            proxy: None,
+            at: Time::ZERO,
+        }
+    }
+}
+
 impl Visit {
     /// A header's first value, or the empty text.
     pub fn header(&self, name: &str) -> &str {

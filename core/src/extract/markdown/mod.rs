@@ -17,10 +17,8 @@ use htmd::options::{BrStyle, BulletListMarker, HrStyle, Options};
 use htmd::{Element, HtmlToMarkdown};
 
 use super::Selector;
-use super::dom::{Dom, NodeRef};
+use super::dom::Dom;
 use super::link::Base;
-use super::selector::Query;
-use super::xpath::Value;
 use content::Content;
 
 /// The element that stands for a line break in a table cell, where Markdown has none of its own.
@@ -64,12 +62,7 @@ impl Markdown {
     /// nothing, the page's main content is converted.
     pub fn new(content: Option<&Selector>, strip: &[Selector]) -> Result<Self, String> {
         for selector in content.into_iter().chain(strip) {
-            let gives_elements = match selector.query() {
-                Query::Css(css) => css.attribute.is_none(),
-                Query::XPath(path) => path.gives_elements(),
-                Query::Regex(_) | Query::Json(_) => false,
-            };
-            if !gives_elements || !selector.filters().is_empty() {
+            if !selector.query().gives_elements() || !selector.filters().is_empty() {
                 return Err(format!(
                     "`{selector}` must select elements: css: or xpath:, with no attribute or filter"
                 ));
@@ -79,23 +72,14 @@ impl Markdown {
     }
 
     pub(super) fn convert(&self, dom: &Dom, base: Base<'_>) -> String {
-        let chosen = self.content.iter().flat_map(|selector| nodes(selector, dom)).collect();
-        let stripped =
-            self.strip.iter().flat_map(|selector| nodes(selector, dom)).map(|node| node.id()).collect();
+        let chosen = self.content.iter().flat_map(|selector| selector.query().nodes(dom)).collect();
+        let stripped = self
+            .strip
+            .iter()
+            .flat_map(|selector| selector.query().nodes(dom))
+            .map(|node| node.id())
+            .collect();
         let html = simplify::to_html(&Content::new(dom.root(), chosen, stripped), base);
         CONVERTER.convert(html.as_str()).expect("only a depth limit makes conversion fail")
-    }
-}
-
-fn nodes<'d>(selector: &Selector, dom: &'d Dom) -> Vec<NodeRef<'d>> {
-    match selector.query() {
-        Query::Css(css) => css.select(dom, dom.root()).collect(),
-        Query::XPath(path) => match path.evaluate(dom, dom.root()) {
-            Value::NodeSet(items) => {
-                items.into_iter().filter(|item| !item.is_attribute()).map(|item| item.node).collect()
-            }
-            _ => Vec::new(),
-        },
-        Query::Regex(_) | Query::Json(_) => Vec::new(),
     }
 }

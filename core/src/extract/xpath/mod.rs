@@ -54,8 +54,7 @@ impl Memo {
 }
 
 impl XPath {
-    /// Whether it can select elements, and not only attributes or a computed value.
-    pub(super) fn gives_elements(&self) -> bool {
+    pub(super) fn gives_nodes_but_no_attributes(&self) -> bool {
         let to_attribute = |path: &Path| path.steps.last().is_some_and(|step| step.axis == Axis::Attribute);
         self.gives_nodes && !self.paths.iter().any(to_attribute)
     }
