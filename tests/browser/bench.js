@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { files, hostApp, launch, listen } from "./harness.js";
 import { CORS, POSTGRES_DOCS, job, manyRecords, parse, press, save, status } from "./site.js";
-import { weigh } from "./weigh.js";
+import { FIRST_PAGES, weigh } from "./weigh.js";
 
 /** @import { Page } from "playwright-core" */
 
@@ -106,8 +106,9 @@ async function largeTable() {
 }
 
 console.log(`Chromium ${browser.version()}`);
-console.log(`First load: ${await weigh(browser, app.url, "#start-url")} bytes gzipped`);
-console.log(`With the engine, as a tool or a lesson needs it: ${await weigh(browser, `${app.url}#/tools`, ".tools")} bytes`);
+for (const [address, selector] of Object.entries(FIRST_PAGES)) {
+  console.log(`First load of ${address}: ${await weigh(browser, address, selector)} bytes gzipped`);
+}
 
 const [crawls, loops] = [/** @type {Awaited<ReturnType<typeof crawl>>[]} */ ([]), /** @type {number[]} */ ([])];
 for (let round = 0; round < ROUNDS; round++) {

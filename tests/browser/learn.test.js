@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { before, test } from "node:test";
 import { promisify } from "node:util";
-import { listen, PHONE, ROOT, useApp } from "./harness.js";
+import { hostApp, listen, PHONE, ROOT, useApp } from "./harness.js";
 
 /** @import { Page } from "playwright-core" */
 
@@ -190,6 +190,24 @@ test("every lesson works offline and fits a phone, in both languages", async (t)
       if (name !== "streaming") await page.locator(".lesson-neighbours .next").click();
     }
   }
+});
+
+test("after one visit, any lesson opens in a new tab with the server gone", async (t) => {
+  const app = await hostApp();
+  t.after(app.close);
+  const first = await open(t, `${app.url}#/learn/robots`);
+  await first.evaluate(() => navigator.serviceWorker.ready);
+  app.close();
+  const page = await first.context().newPage();
+  // The browser's own cache must not be what answers.
+  await (await page.context().newCDPSession(page)).send("Network.clearBrowserCache");
+  await page.goto(`${app.url}#/learn/discovery?way=pages&step=999`);
+  await says(page, "past the listing's last page");
+  await page.getByRole("link", { name: "Tools" }).click();
+  assert.match(await page.getByRole("alert").innerText(), /could not be loaded/);
+  await page.getByRole("link", { name: "Learn" }).click();
+  await page.locator(".learn-index a").first().waitFor({ timeout: 120_000 });
+  assert.equal(await page.getByRole("alert").count(), 0);
 });
 
 test("a change of language keeps the place in the run", async (t) => {

@@ -13,3 +13,20 @@ test("language and theme follow the browser, then the reader's choice", async (t
   assert.equal(await page.locator("html").getAttribute("data-theme"), "light");
   assert.equal(await page.locator("html").getAttribute("lang"), "en");
 });
+
+test("each section loads on first use, under one frame that keeps its focus, language and theme", async (t) => {
+  const page = await open(t, "#/learn/robots");
+  const loaded = () => page.evaluate(() => performance.getEntries().flatMap(({ name }) => name.match(/\w+(?=_bg\.wasm)/) ?? []));
+  await page.getByRole("button", { name: "Step" }).click();
+  await page.getByRole("button", { name: "中文" }).click();
+  assert.deepEqual(new Set(await loaded()), new Set(["learn"]));
+  for (const [name, heading] of [["工具", "字段构建器"], ["抓取", "抓取网站，每个网址都有交代。"], ["课程", "爬虫是怎样工作的"]]) {
+    await page.getByRole("link", { name, exact: true }).press("Enter");
+    await page.getByRole("heading", { name: heading }).waitFor({ timeout: 120_000 });
+    await page.locator(".loading").waitFor({ state: "detached" });
+    assert.deepEqual([await page.locator("main").count(), await page.locator(".masthead").count()], [1, 1]);
+    assert.equal(await page.locator(":focus").innerText(), name);
+  }
+  await page.getByRole("button", { name: "English" }).click();
+  await page.getByRole("heading", { name: "How a crawler works" }).waitFor();
+});

@@ -1,22 +1,36 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { gzipSync } from "node:zlib";
+import { files, listen, ROOT } from "./harness.js";
 
 /** @import { Browser } from "playwright-core" */
 
+/** What shows that each section of the app is ready. */
+export const FIRST_PAGES = { "#/": "#start-url", "#/tools": ".tools table", "#/learn": ".learn-index svg", "#/learn/discovery": ".lesson-picture svg" };
+
 /**
- * The gzipped bytes of everything that a fresh visit loads, by the time an element shows and the network is idle.
+ * The gzipped bytes that a server sends for a fresh visit, by the time an element shows and the network is idle.
  * @param {Browser} browser
- * @param {string} url
+ * @param {string} address
  * @param {string} selector
  */
-export async function weigh(browser, url, selector) {
+export async function weigh(browser, address, selector) {
+  const dist = join(ROOT, "dist");
+  const serve = files(dist);
+  let bytes = 0;
+  const server = await listen((request, response) => {
+    bytes += gzipSync(readFileSync(join(dist, request.url === "/" ? "index.html" : (request.url ?? "")))).length;
+    serve(request, response);
+  });
   const page = await browser.newPage();
-  /** @type {Set<string>} */
-  const loaded = new Set();
-  page.on("request", (request) => loaded.add(request.url()));
-  await page.goto(url);
-  await page.waitForSelector(selector);
-  await page.waitForLoadState("networkidle");
-  await page.close();
-  const sizes = [...loaded].map(async (file) => gzipSync(await (await fetch(file)).arrayBuffer()).length);
-  return (await Promise.all(sizes)).reduce((sum, size) => sum + size);
+  try {
+    await page.goto(`${server.origin}/${address}`);
+    await page.waitForSelector(selector);
+    if (address.startsWith("#/learn")) await page.evaluate(() => navigator.serviceWorker.ready);
+    await page.waitForLoadState("networkidle");
+    return bytes;
+  } finally {
+    await page.close();
+    server.close();
+  }
 }

@@ -1,9 +1,11 @@
-import init from "./app.js";
-import { compileEngine } from "./loader.js";
+import { compileEngine, loadSection } from "./loader.js";
 
-// A visitor who has begun to use the page will want the engine soon. If this fails, its first use says so.
+const first = location.hash.match(/^#\/(learn|tools)/)?.[1] ?? "crawl";
+const frame = document.getElementById("frame");
+if (first !== "crawl") frame?.querySelector("main")?.remove();
+loadSection(first).catch(() => frame?.classList.add("has-failed"));
+
+// A visitor who has begun to use the crawl page will want the engine soon. If this fails, its first use says so.
 for (const sign of ["pointerdown", "pointermove", "keydown", "input"]) {
-  addEventListener(sign, () => compileEngine().catch(() => {}), { once: true, passive: true });
+  document.getElementById("crawl")?.addEventListener(sign, () => compileEngine().catch(() => {}), { once: true, passive: true });
 }
-
-init().catch(() => document.getElementById("app")?.classList.add("has-failed"));

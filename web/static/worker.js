@@ -1,11 +1,5 @@
 // Runs one crawl off the main thread, where a background tab does not slow its timers either.
-import { initSync, work } from "./engine.js";
+import { initSync } from "./engine.js";
 
-addEventListener(
-  "message",
-  ({ data }) => {
-    initSync({ module: data });
-    work();
-  },
-  { once: true },
-);
+// The first message is the compiled engine, which then waits for its job.
+addEventListener("message", ({ data }) => initSync({ module: data }), { once: true });

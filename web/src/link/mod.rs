@@ -11,7 +11,7 @@ use wasm_bindgen_futures::spawn_local;
 
 use crate::driver::Command;
 pub(crate) use lines::Lines;
-pub use native::keep_token;
+pub(crate) use native::keep_token;
 
 /// Where a job runs.
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]

@@ -6,20 +6,37 @@ use yew::prelude::*;
 
 use super::browser::window;
 
-/// A page, with the rest of its address.
-#[derive(Debug, Clone, PartialEq)]
-pub(super) enum Page {
-    Crawl(AttrValue),
-    Tools(AttrValue),
-    Learn(AttrValue),
+/// A part of the app that is loaded by itself.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Section {
+    Crawl,
+    Tools,
+    Learn,
 }
+
+impl Section {
+    /// The name of its wasm module, and of its element in `index.html`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Crawl => "crawl",
+            Self::Tools => "tools",
+            Self::Learn => "learn",
+        }
+    }
+}
+
+/// A section, with the rest of its address.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct Page(pub Section, pub AttrValue);
 
 impl Page {
     pub fn current() -> Self {
         let hash = window().location().hash().unwrap_or_default();
-        let after = |prefix| hash.strip_prefix(prefix).map(|rest| AttrValue::from(rest.to_owned()));
-        let page = after("#/learn").map(Self::Learn).or_else(|| after("#/tools").map(Self::Tools));
-        page.unwrap_or_else(|| Self::Crawl(after("#/").unwrap_or_default()))
+        let path = hash.strip_prefix("#/").unwrap_or_default();
+        let named = |section: Section| Some((section, path.strip_prefix(section.name())?));
+        let (section, rest) =
+            named(Section::Learn).or_else(|| named(Section::Tools)).unwrap_or((Section::Crawl, path));
+        Self(section, rest.to_owned().into())
     }
 }
 

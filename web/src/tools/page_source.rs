@@ -2,8 +2,9 @@
 
 use dragline_core::demo::{DemoSite, START};
 use dragline_core::feed::{Job, Update};
-use dragline_core::sim::Simulation;
-use dragline_core::{Config, EventKind, Mode, Setup};
+use dragline_core::page::decode;
+use dragline_core::sim::{Site, Visit};
+use dragline_core::{Config, EventKind, Mode, WebUrl};
 use encoding_rs::{Encoding, UTF_8};
 use yew::Callback;
 
@@ -15,14 +16,8 @@ pub type Fetched = (String, &'static Encoding, String);
 /// The first page of the demo site's shop.
 pub fn sample() -> Fetched {
     let url = format!("{START}shop/");
-    let setup = Setup { mode: Mode::Fetch, keep_responses: true, ..Setup::default() };
-    let config = Config { url: vec![url.clone()], ..Config::default() };
-    let commits = Simulation::new(&config, setup, DemoSite::default())
-        .map(|mut it| it.run().commits)
-        .unwrap_or_default();
-    let page =
-        commits.into_iter().filter(|commit| commit.record.is_some()).find_map(|commit| commit.response);
-    (url, UTF_8, page.map(|page| page.text().into()).unwrap_or_default())
+    let visit = WebUrl::parse(&url).map(Visit::from).expect("the demo site's address is a URL");
+    (url, UTF_8, decode(&DemoSite::default().answer(&visit).body, UTF_8).into())
 }
 
 /// Fetches a page, unless the link is dropped first.

@@ -1,0 +1,5 @@
+//! The lessons.
+
+fn main() {
+    dragline_web::mount_learn();
+}
