@@ -1,11 +1,11 @@
 //! The queue, the seen set, and the order in which pages are fetched.
 
-use super::script::{Script, number_in, readable, say, simulation, text};
+use super::script::{Script, number_in, readable, say, simulation, text, with_spider};
 use super::{Control, Counter, Experiment, Input, Lesson, Phrase, Playthrough, Quiz, Settings, Track, Unit};
 use crate::config::{Config, ConfigError, Mode, Order};
 use crate::scope::PassedOver;
 use crate::sim::{Answer, Visit};
-use crate::{Event, EventKind, Outcome, Purpose, Request, Time, WebUrl};
+use crate::{Event, EventKind, Outcome, Purpose, Request, WebUrl};
 
 const HOME: &str = "https://site.test/";
 const MAX_PAGES: usize = 24;
@@ -198,21 +198,14 @@ fn run(settings: &Settings, config: &Config, links: &[(WebUrl, WebUrl)]) -> Resu
     let is_spider = settings.get("order") == "priority";
     let (config, mode) =
         (Config { links: is_spider, ..config.clone() }, if is_spider { Mode::Fetch } else { Mode::Crawl });
-    let mut simulation = simulation(settings, &config, mode, &mut site)?;
-    while simulation.step(Time::NEVER) {
-        while let Some(mut commit) = simulation.crawler.poll_commit() {
-            let anchors = commit.record.as_mut().and_then(|record| record.extras.links.take());
-            for url in anchors.iter().flatten().filter_map(|anchor| WebUrl::parse(&anchor.url).ok()) {
-                let priority = url.path().starts_with("/shop").into();
-                let request = Request::from(url).priority(priority);
-                simulation
-                    .crawler
-                    .add_follow_up(&mut commit, request)
-                    .map_err(|error| ConfigError(error.0))?;
-            }
-        }
-    }
-    Ok(std::iter::from_fn(|| simulation.crawler.poll_event()).collect())
+    with_spider(simulation(settings, &config, mode, &mut site)?, &mut |record| {
+        let urls = record.extras.links.iter().flatten().filter_map(|anchor| WebUrl::parse(&anchor.url).ok());
+        let request = |url: WebUrl| {
+            let priority = url.path().starts_with("/shop").into();
+            Request::from(url).priority(priority)
+        };
+        urls.map(request).collect()
+    })
 }
 
 fn play(settings: &Settings) -> Result<Playthrough, ConfigError> {

@@ -3,14 +3,16 @@
 use encoding_rs::UTF_8;
 use regex_lite::Regex;
 
-use super::script::{Script, say, text};
+use super::script::{Script, say, simulation, text, uneven, with_spider};
 use super::{
     Control, Counter, Experiment, Input, Lesson, Phrase, Playthrough, Quiz, Settings, Tone, Track, Unit,
 };
-use crate::WebUrl;
 use crate::config::{Config, ConfigError, Mode};
 use crate::dedup::{KeyRules, Merge};
 use crate::page::{Wants, outline, resolve};
+use crate::scope::PassedOver;
+use crate::sim::{Answer, Visit};
+use crate::{Event, EventKind, Request, WebUrl};
 
 const HTML: &str = r#"<base href="/shop/tea/">
 <a href="green.html">Green</a>
@@ -123,12 +125,53 @@ struct Reading {
     rules: KeyRules,
     /// The keys of the links that the page really has.
     truth: Vec<String>,
+    /// What the crawler made of each link that is yet to be told of, by its key.
+    decisions: Vec<(String, Event)>,
+}
+
+/// The regex that people reach for first.
+const NAIVE: &str = r#"href="(.*?)""#;
+/// This only points at the text in the source. What is a link is the parser's decision.
+const LOOSE: &str = r#"(?i:href|src) *= *(?:"(.*?)"|'(.*?)'|([^ >]+))"#;
+
+fn hrefs<'t>(pattern: &Regex, text: &'t str) -> Vec<&'t str> {
+    pattern.captures_iter(text).filter_map(|groups| Some(groups.iter().flatten().last()?.as_str())).collect()
+}
+
+/// Crawls the page and its links: those that the crawler finds, or else those that a spider finds with `regex`.
+fn run(
+    settings: &Settings,
+    config: &Config,
+    page: &WebUrl,
+    regex: Option<&Regex>,
+) -> Result<Vec<Event>, ConfigError> {
+    let html = settings.get("html");
+    let mut site = |visit: &Visit| {
+        uneven(settings, visit, 20, Answer::html(if visit.url == *page { html } else { "" }.to_owned()))
+    };
+    let mode = if regex.is_some() { Mode::Fetch } else { Mode::Crawl };
+    with_spider(simulation(settings, config, mode, &mut site)?, &mut |record| {
+        let found = regex.filter(|_| record.depth == 0).map(|regex| hrefs(regex, html));
+        found.into_iter().flatten().filter_map(|href| page.join(href).ok()).map(Request::from).collect()
+    })
+}
+
+/// The crawler's decision on each link that it was offered, by the link's key.
+fn decisions(rules: &KeyRules, events: &[Event]) -> Vec<(String, Event)> {
+    let keyed = |event: &Event| match &event.kind {
+        EventKind::Queued { url, parent: Some(_), .. }
+        | EventKind::LinkKnown { url, .. }
+        | EventKind::LinkPassedOver { url, .. } => Some((rules.key(url.as_str()), event.clone())),
+        _ => None,
+    };
+    events.iter().filter_map(keyed).collect()
 }
 
 fn play(settings: &Settings) -> Result<Playthrough, ConfigError> {
     let typed = settings.get("url").trim();
     let scheme = if typed.contains("://") { "" } else { "https://" };
-    let url = WebUrl::parse(&format!("{scheme}{typed}")).map_err(|_| {
+    // Braces in a seed would make a range of it.
+    let url = WebUrl::parse(&format!("{scheme}{}", typed.replace('{', "%7B"))).map_err(|_| {
         ConfigError(text!(
             settings.language,
             "the page's address is not an http or https URL",
@@ -143,8 +186,16 @@ fn play(settings: &Settings) -> Result<Playthrough, ConfigError> {
     };
     let page = read(html);
     let base = page.base.as_ref().filter(|_| !is_regex).unwrap_or(&url);
-    let truth = page.links.iter().map(|link| rules.key(link)).collect();
-    let mut reading = Reading { script: Script::new(settings, &[]), scene: Scene::default(), rules, truth };
+    let pattern = Regex::new(if is_regex { NAIVE } else { LOOSE }).expect("the pattern is valid");
+
+    let config = Config { url: vec![url.to_string()], depth: Some(1), merge, ..Config::default() };
+    let mut events = run(settings, &config, &url, None)?;
+    let truth = decisions(&rules, &events).into_iter().map(|(key, _)| key).collect();
+    if is_regex {
+        events = run(settings, &config, &url, Some(&pattern))?;
+    }
+    let (script, decisions) = (Script::new(settings, &events), decisions(&rules, &events));
+    let mut reading = Reading { script, scene: Scene::default(), rules, truth, decisions };
 
     reading.scene.base.set(0, url.to_string());
     say!(
@@ -153,10 +204,6 @@ fn play(settings: &Settings) -> Result<Playthrough, ConfigError> {
         "This page came from `{url}`. Read it from the top.",
         "这个页面来自 `{url}`。从头开始读。"
     );
-    // The loose pattern only points at the text in the source. What is a link is the parser's decision.
-    let pattern =
-        if is_regex { r#"href="(.*?)""# } else { r#"(?i:href|src) *= *(?:"(.*?)"|'(.*?)'|([^ >]+))"# };
-    let pattern = Regex::new(pattern).expect("the pattern is valid");
     let (mut end, mut taken, mut has_base) = (0, 0, is_regex || page.base.is_none());
     for (number, line) in html.split_inclusive('\n').enumerate() {
         reading.scene.lines.push((line.trim_end().to_owned(), Track::default()));
@@ -168,10 +215,7 @@ fn play(settings: &Settings) -> Result<Playthrough, ConfigError> {
             let decoded = if is_regex { written.into() } else { htmlize::unescape_attribute(written) };
             Sighting { written: written.to_owned(), decoded: decoded.into_owned(), absolute }
         };
-        let written: Vec<&str> = pattern
-            .captures_iter(line)
-            .filter_map(|groups| Some(groups.iter().flatten().last()?.as_str()))
-            .collect();
+        let written = hrefs(&pattern, line);
         if !has_base && so_far.base.is_some() {
             has_base = true;
             let step = say!(
@@ -210,7 +254,6 @@ fn play(settings: &Settings) -> Result<Playthrough, ConfigError> {
         }
     }
     reading.sum_up();
-    let config = Config { url: vec![url.to_string()], depth: Some(1), merge, ..Config::default() };
     Ok(reading.script.finish(super::Scene::Links(reading.scene), (config.command_line(Mode::Crawl), None)))
 }
 
@@ -283,33 +326,62 @@ impl Reading {
             };
             self.mark(line, stages[..=stage].to_vec(), Tone::Plain);
         }
-        let (is_known, script) = (self.has_found(&key), &mut self.script);
-        let tone = if is_known {
-            say!(
-                script,
-                Warning,
-                "This key is known already. It is one page, and gets one request.",
-                "这个键已经见过。同一个页面，只请求一次。"
-            );
-            Tone::Warning
-        } else if self.truth.contains(&key) {
-            script.counts[0] += 1;
-            say!(script, Good, "The key is new, so the URL joins the queue.", "这是新的键，网址入队。");
-            Tone::Good
-        } else {
-            script.counts[1] += 1;
-            say!(
-                script,
-                Bad,
-                "Wrong: a browser finds no link to `{key}` on this page.",
-                "错了：在浏览器看来，这个页面并没有指向 `{key}` 的链接。"
-            );
-            Tone::Bad
-        };
-        if !is_known {
-            self.scene.keys.set(script.next() - 1, (key, tone));
-        }
+        let tone = self.judge(key);
         self.mark(line, stages.to_vec(), tone);
+    }
+
+    /// Tells what the crawler did with a link, and whether the page really has it.
+    fn judge(&mut self, key: String) -> Tone {
+        // The crawler hears of a plain repeat within a page only once.
+        let event = self.decisions.iter().position(|it| it.0 == key).map(|at| self.decisions.remove(at).1);
+        let (is_first, is_right) = (!self.has_found(&key), self.truth.contains(&key));
+        let script = &mut self.script;
+        script.counts[usize::from(!is_right)] += u64::from(is_first);
+        let (tone, line) = match event.as_ref().map(|event| script.reach(event)) {
+            _ if is_first && !is_right => (
+                Tone::Bad,
+                text!(
+                    script.language,
+                    "Wrong: a browser finds no link to `{key}` on this page.",
+                    "错了：在浏览器看来，这个页面并没有指向 `{key}` 的链接。"
+                ),
+            ),
+            Some(EventKind::Queued { .. }) => (
+                Tone::Good,
+                text!(
+                    script.language,
+                    "The key is new, so the URL joins the queue.",
+                    "这是新的键，网址入队。"
+                ),
+            ),
+            Some(EventKind::LinkPassedOver { why, .. }) => {
+                let why = match why {
+                    PassedOver::OutOfScope => Phrase("it leads to another site", "它通向别的网站"),
+                    PassedOver::Nofollow => Phrase("the page says `nofollow`", "页面声明了 `nofollow`"),
+                    _ => Phrase("it looks like a trap", "它像是个陷阱"),
+                };
+                let why = why.of(script.language);
+                let line = text!(
+                    script.language,
+                    "The key is new, but the crawler leaves the link alone: {why}.",
+                    "这是新的键，但爬虫不会跟随这条链接：{why}。"
+                );
+                (Tone::Warning, line)
+            }
+            _ => (
+                Tone::Warning,
+                text!(
+                    script.language,
+                    "This key is known already. It is one page, and gets no second request.",
+                    "这个键已经见过。同一个页面，不会再请求一次。"
+                ),
+            ),
+        };
+        let step = script.say(tone, line);
+        if is_first {
+            self.scene.keys.set(step, (key, if is_right { Tone::Good } else { Tone::Bad }));
+        }
+        tone
     }
 
     fn sum_up(&mut self) {
@@ -320,6 +392,12 @@ impl Reading {
             }
         }
         match self.script.counts {
+            [1, 0, 0] => say!(
+                self.script,
+                Good,
+                "The page links to one URL, which was found.",
+                "这个页面只链接到一个网址，找到了。"
+            ),
             [right, 0, 0] => say!(
                 self.script,
                 Good,

@@ -8,7 +8,9 @@ use super::{Language, Phrase, Scene, Settings};
 use crate::config::{Config, ConfigError, Mode, Size};
 use crate::libraries::Libraries;
 use crate::sim::{Answer, Run, Simulation, Site, Visit};
-use crate::{Crawler, Event, EventKind, Purpose, Reason, Setup, TaskId, Time, Verbosity, WebUrl};
+use crate::{
+    Crawler, Event, EventKind, Purpose, Reason, Record, Request, Setup, TaskId, Time, Verbosity, WebUrl,
+};
 
 /// `format!` in one of the two languages.
 macro_rules! text {
@@ -218,6 +220,24 @@ pub(super) fn crawl(
     site: AnySite,
 ) -> Result<Run, ConfigError> {
     Ok(simulation(settings, config, mode, site)?.run())
+}
+
+/// Runs a crawl in which `spider` makes further requests of each record, and gives the events.
+pub(super) fn with_spider(
+    mut simulation: Simulation<impl Site>,
+    spider: &mut dyn FnMut(&Record) -> Vec<Request>,
+) -> Result<Vec<Event>, ConfigError> {
+    while simulation.step(Time::NEVER) {
+        while let Some(mut commit) = simulation.crawler.poll_commit() {
+            for request in commit.record.as_ref().map(&mut *spider).unwrap_or_default() {
+                simulation
+                    .crawler
+                    .add_follow_up(&mut commit, request)
+                    .map_err(|error| ConfigError(error.0))?;
+            }
+        }
+    }
+    Ok(std::iter::from_fn(|| simulation.crawler.poll_event()).collect())
 }
 
 /// The command for a job whose seeds are too many for one line, and the file that holds them.

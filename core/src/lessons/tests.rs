@@ -60,6 +60,24 @@ fn a_parser_finds_every_link_and_a_regex_does_not() {
 }
 
 #[test]
+fn a_link_joins_the_queue_only_where_the_crawler_queues_it() {
+    let nofollow = "<meta name=robots content=nofollow><a href=\"/a\">";
+    let cases = [
+        ("<a href=\"https://other.test/\">", "it leads to another site"),
+        ("<a href=\"/a/a/a/a/a/a/a/a/a\">", "it looks like a trap"),
+        ("<a href=\"#top\">", "known already"),
+        (nofollow, "the page says `nofollow`"),
+    ];
+    for (html, words) in cases {
+        let run = play("links", &[("html", html), ("url", "example.com/news")]);
+        assert_says(&run, words);
+        assert!(run.steps.iter().all(|step| !step.line.contains("joins the queue")), "{html}");
+        assert_eq!(run.totals(), [1, 0, 0], "{html}");
+    }
+    assert_says(&play("links", &[("html", nofollow), ("reader", "regex")]), "joins the queue");
+}
+
+#[test]
 fn links_are_found_however_the_page_is_broken_into_lines() {
     let html = "<a\nhref=a>one\n</a><a href=b></a><img src=c><a href=d>\n<base href=/x/><a href=a>one</a>";
     assert_eq!(totals("links", &[("html", html)]), [3, 0, 0]);
@@ -254,12 +272,10 @@ fn any_settings_give_one_run_in_both_languages() {
 }
 
 #[test]
-fn the_seed_moves_every_run_that_has_chance_in_it() {
-    let is_moved =
-        |lesson: &&Lesson| play(lesson.name, &[]).digest != play(lesson.name, &[("seed", "2")]).digest;
-    let fixed: Vec<_> =
-        LESSONS.into_iter().filter(|lesson| !is_moved(lesson)).map(|lesson| lesson.name).collect();
-    assert_eq!(fixed, ["links"]);
+fn the_seed_moves_every_run() {
+    for Lesson { name, .. } in LESSONS {
+        assert_ne!(play(name, &[]).digest, play(name, &[("seed", "2")]).digest, "{name}");
+    }
 }
 
 #[test]
