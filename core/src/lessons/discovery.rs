@@ -50,7 +50,7 @@ pub(super) static LESSON: Lesson = Lesson {
     ],
     counters: &[
         Counter(Phrase("Items found", "找到的商品"), Unit::Things),
-        Counter(Phrase("Not found", "尚未找到"), Unit::Things),
+        Counter(Phrase("Still to find", "尚未找到"), Unit::Things),
         Counter(Phrase("Requests", "请求"), Unit::Things),
     ],
     experiments: &[

@@ -43,7 +43,7 @@ pub(super) static LESSON: Lesson = Lesson {
         ),
     ],
     counters: &[
-        Counter(Phrase("Requests", "请求"), Unit::Things),
+        Counter(Phrase("Requests sent", "已发请求"), Unit::Things),
         Counter(Phrase("Got their own basket", "拿到自己的购物篮"), Unit::Things),
     ],
     experiments: &[
@@ -241,7 +241,6 @@ impl Journey {
         let (visitor, is_new) = (visitor_of(visit), visitor_of(visit) != self.moment.visitor);
         self.moment =
             Moment { visitor, request: vec![format!("GET {}", visit.url.target())], ..Moment::default() };
-        self.script.counts[0] += 1;
         if is_new {
             self.hops = 0;
             say!(
@@ -292,6 +291,7 @@ impl Journey {
             };
             self.show(stage);
         }
+        self.script.counts[0] += 1;
         let (status, body) = (answer.status, String::from_utf8_lossy(&answer.body));
         let header = |name| Some(format!("{name}: {}", answer.headers.get(name)?.to_str().ok()?));
         self.moment.status = Some(status);

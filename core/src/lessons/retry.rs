@@ -227,16 +227,24 @@ impl Wave {
         let (language, Self { sent, served, .. }) = (script.language, &self);
         let (failed, time) = (sent - served, seconds(script.millis()));
         script.counts = [script.counts[0] + served, script.counts[1] + sent, script.millis()];
+        let sent = match sent {
+            1 => text!(language, "1 request", "1"),
+            _ => text!(language, "{sent} requests", "{sent}"),
+        };
         let (tone, fate) = match failed {
             0 => (
                 Tone::Good,
-                text!(language, "{sent} sent, {served} served.", "发出 {sent} 个请求，全部成功。"),
+                text!(
+                    language,
+                    "the server is up, and serves the {sent} that it gets.",
+                    "服务器正常，收到 {sent} 个请求，全部容得下。"
+                ),
             ),
             _ if self.met_outage => (
                 Tone::Bad,
                 text!(
                     language,
-                    "{sent} sent, {failed} failed in the outage.",
+                    "the server gets {sent}, and its outage fails {failed}.",
                     "发出 {sent} 个请求，{failed} 个因宕机失败。"
                 ),
             ),
@@ -244,7 +252,7 @@ impl Wave {
                 Tone::Warning,
                 text!(
                     language,
-                    "{sent} sent at once, and the server has room for only {served}.",
+                    "the server gets {sent} at once, and has room for only {served}.",
                     "同时来了 {sent} 个请求，服务器只容得下 {served} 个。"
                 ),
             ),

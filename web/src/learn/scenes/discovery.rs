@@ -80,9 +80,9 @@ fn coverage(mut canvas: Canvas, scene: &Scene, frame: &Frame, requests: usize) -
     for ((name, is_chosen, found), ink) in
         scene.ways.iter().zip([Ink::Warning, Ink::Active, Ink::Text, Ink::Good])
     {
-        legend.push(("solid", ink, name.of(frame.language)));
         // The other ways would give the answer away, so they wait for the end.
         if *is_chosen || frame.is_last {
+            legend.push(("solid", ink, name.of(frame.language)));
             let shown = found.iter().take(if *is_chosen { requests + 1 } else { END }).enumerate();
             let points: Vec<Point> = shown.map(|(requests, &found)| at(requests, found as usize)).collect();
             canvas.line(if *is_chosen { "wire thick" } else { "wire" }, ink, &points);

@@ -64,11 +64,12 @@ fn lanes(mut canvas: Canvas, scene: &Scene, frame: &Frame) -> Html {
         top += height;
     }
     let legend = [
-        ("box", Ink::Active, frame.say("In the queue", "排队中")),
+        ("box", Ink::Active, frame.say("In its queue", "排队中")),
+        ("solid", Ink::Muted, "robots.txt"),
         ("solid", Ink::Active, frame.say("Under way", "进行中")),
         ("solid", Ink::Good, frame.say("Answered", "已回应")),
         ("solid", Ink::Bad, "429"),
-        ("glow", Ink::Muted, frame.say("The gap", "间隔")),
+        ("glow", Ink::Muted, frame.say("Gap before the next", "到下个请求的间隔")),
         ("tint", Ink::Warning, "Retry-After"),
     ];
     canvas.finish(
@@ -101,7 +102,7 @@ fn lane(canvas: &mut Canvas, host: &Host, frame: &Frame, clock: &Clock, top: f64
         let gap = Duration::from_millis(host.gap.at(*sent).copied().unwrap_or_default());
         canvas.rect("glow", Ink::Muted, (x, y + band - 3.0), (clock.x(exchange.sent + gap) - x - 2.0, 4.0));
         let ink = match exchange.purpose {
-            Purpose::Robots => Ink::Faint,
+            Purpose::Robots => Ink::Muted,
             _ if !is_answered => Ink::Active,
             _ if exchange.is_ok() => Ink::Good,
             _ => Ink::Bad,

@@ -33,12 +33,10 @@ fn answers(mut canvas: Canvas, scene: &Scene, frame: &Frame) -> Html {
         );
         canvas.text("code small", Ink::Muted, (92.0, y), &fit(label, canvas.width - 60.0));
         canvas.rect("solid", Ink::Active, (0.0, y + 10.0), (14.0, 15.0));
-        canvas.rect(
-            "hollow",
-            if read.is_some() { Ink::Muted } else { Ink::Faint },
-            (18.0, y + 10.0),
-            (length, 15.0),
-        );
+        if read != Some(&answer.size) {
+            let ink = if read.is_some() { Ink::Muted } else { Ink::Faint };
+            canvas.rect("hollow", ink, (18.0, y + 10.0), (length, 15.0));
+        }
         canvas.text("small", Ink::Muted, (24.0 + length, y + 17.5), &Unit::Bytes.show(answer.size));
         let Some(&read) = read else { continue };
         if read > 0 {
@@ -53,7 +51,7 @@ fn answers(mut canvas: Canvas, scene: &Scene, frame: &Frame) -> Html {
                 &format!("“{}”", title.text),
             ),
             None if read < answer.size => {
-                canvas.text("small", Ink::Good, (30.0, y + 17.5), frame.say("hung up", "已挂断"))
+                canvas.text("small halo", Ink::Good, (30.0, y + 17.5), frame.say("hung up", "已挂断"))
             }
             None => {}
         }
