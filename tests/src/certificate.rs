@@ -15,11 +15,17 @@ pub struct Certificates {
 impl Certificates {
     /// Certificates for a server of this name or address.
     pub fn new(name: &str) -> Self {
+        Self::with_key(name, &rcgen::PKCS_ECDSA_P256_SHA256)
+    }
+
+    /// The server's key is of this kind. The root's is P-384, as those of public authorities often are.
+    pub fn with_key(name: &str, kind: &'static rcgen::SignatureAlgorithm) -> Self {
         let mut root = CertificateParams::default();
         root.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
         root.distinguished_name.push(rcgen::DnType::CommonName, "test root");
-        let root = CertifiedIssuer::self_signed(root, KeyPair::generate().unwrap()).unwrap();
-        let key = KeyPair::generate().unwrap();
+        let root_key = KeyPair::generate_for(&rcgen::PKCS_ECDSA_P384_SHA384).unwrap();
+        let root = CertifiedIssuer::self_signed(root, root_key).unwrap();
+        let key = KeyPair::generate_for(kind).unwrap();
         let leaf = CertificateParams::new([name.to_owned()]).unwrap().signed_by(&key, &root).unwrap();
         Self { root: root.pem(), leaf: leaf.pem(), key: key.serialize_pem() }
     }

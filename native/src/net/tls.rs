@@ -1,8 +1,9 @@
 //! One TLS configuration for all connections. The system's roots are read when a certificate first needs them.
 
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
+use hashbrown::HashMap;
 use rustls::client::WebPkiServerVerifier;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::crypto::ring::kx_group;
@@ -13,16 +14,19 @@ use rustls::{ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme
 
 use crate::Error;
 
+/// A chain that has passed is not checked again for its host this long. Each handshake still proves the server's key.
+const VERDICT_SECONDS: u64 = 60;
+const MAX_VERDICTS: usize = 256;
+
 #[expect(
     deprecated,
-    reason = "ring has no post-quantum key exchange, and builds far more quickly than aws-lc"
+    reason = "ring has no post-quantum key exchange, but aws-lc spends 40 ms of each run on gathering entropy"
 )]
 pub(super) fn client_config(ca_cert: Option<&Path>, insecure: bool) -> Result<ClientConfig, Error> {
     // In the order of browsers. The library's own puts P-384 first, which costs far more CPU than X25519.
     let kx_groups = vec![kx_group::X25519, kx_group::SECP256R1, kx_group::SECP384R1];
     let provider = Arc::new(CryptoProvider { kx_groups, ..rustls::crypto::ring::default_provider() });
-    let own = ca_cert.map(|path| OwnRoots::read(path, &provider)).transpose()?;
-    let verifier = Verifier { provider: provider.clone(), insecure, own, system: OnceLock::new() };
+    let verifier = Verifier::new(provider.clone(), ca_cert, insecure)?;
     let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
     let builder = builder.expect("ring supports the default versions").dangerous();
     let mut config = builder.with_custom_certificate_verifier(Arc::new(verifier)).with_no_client_auth();
@@ -60,10 +64,20 @@ struct Verifier {
     insecure: bool,
     own: Option<OwnRoots>,
     system: OnceLock<Result<rustls_platform_verifier::Verifier, rustls::Error>>,
+    /// When each lately passed. One P-384 signature costs as much to check as ten pages do to crawl.
+    passed: Mutex<HashMap<Presented, UnixTime>>,
 }
 
-impl ServerCertVerifier for Verifier {
-    fn verify_server_cert(
+/// All that a verdict rests on, time aside: the name, the certificates and the stapled OCSP answer.
+type Presented = (ServerName<'static>, Vec<Vec<u8>>);
+
+impl Verifier {
+    fn new(provider: Arc<CryptoProvider>, ca_cert: Option<&Path>, insecure: bool) -> Result<Self, Error> {
+        let own = ca_cert.map(|path| OwnRoots::read(path, &provider)).transpose()?;
+        Ok(Self { provider, insecure, own, system: OnceLock::new(), passed: Mutex::default() })
+    }
+
+    fn verify_chain(
         &self,
         leaf: &CertificateDer<'_>,
         chain: &[CertificateDer<'_>],
@@ -71,9 +85,6 @@ impl ServerCertVerifier for Verifier {
         ocsp: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, rustls::Error> {
-        if self.insecure {
-            return Ok(ServerCertVerified::assertion());
-        }
         if let Some(own) = &self.own {
             match own.verifier.verify_server_cert(leaf, chain, name, ocsp, now) {
                 Err(rustls::Error::InvalidCertificate(rustls::CertificateError::UnknownIssuer)) => {}
@@ -91,6 +102,36 @@ impl ServerCertVerifier for Verifier {
         let system =
             self.system.get_or_init(|| rustls_platform_verifier::Verifier::new(self.provider.clone()));
         system.as_ref().map_err(Clone::clone)?.verify_server_cert(leaf, chain, name, ocsp, now)
+    }
+}
+
+impl ServerCertVerifier for Verifier {
+    fn verify_server_cert(
+        &self,
+        leaf: &CertificateDer<'_>,
+        chain: &[CertificateDer<'_>],
+        name: &ServerName<'_>,
+        ocsp: &[u8],
+        now: UnixTime,
+    ) -> Result<ServerCertVerified, rustls::Error> {
+        if self.insecure {
+            return Ok(ServerCertVerified::assertion());
+        }
+        let certificates = [leaf].into_iter().chain(chain).map(|certificate| certificate.to_vec());
+        let presented = (name.to_owned(), certificates.chain([ocsp.to_vec()]).collect());
+        let passed = || self.passed.lock().expect("nothing panics under this lock");
+        let is_recent =
+            |then: &UnixTime| (then.as_secs()..then.as_secs() + VERDICT_SECONDS).contains(&now.as_secs());
+        if passed().get(&presented).is_some_and(is_recent) {
+            return Ok(ServerCertVerified::assertion());
+        }
+        let verdict = self.verify_chain(leaf, chain, name, ocsp, now)?;
+        let mut passed = passed();
+        if passed.len() >= MAX_VERDICTS {
+            passed.clear();
+        }
+        passed.insert(presented, now);
+        Ok(verdict)
     }
 
     fn verify_tls12_signature(
@@ -123,5 +164,33 @@ impl ServerCertVerifier for Verifier {
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
         self.provider.signature_verification_algorithms.supported_schemes()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn a_verdict_holds_for_one_name_one_chain_and_one_minute() {
+        const EXPIRY: u64 = 1_893_456_000;
+        let issue = || {
+            let mut params = rcgen::CertificateParams::new(["a.test".to_owned()]).unwrap();
+            params.not_after = time::OffsetDateTime::from_unix_timestamp(EXPIRY as i64).unwrap();
+            params.self_signed(&rcgen::KeyPair::generate().unwrap()).unwrap().der().clone()
+        };
+        let (trusted, stranger, root) = (issue(), issue(), tempfile::NamedTempFile::new().unwrap());
+        std::fs::write(&root, &trusted).unwrap();
+        let provider = client_config(None, false).unwrap().crypto_provider().clone();
+        let verifier = Verifier::new(provider, Some(root.path()), false).unwrap();
+        let passes = |leaf, name: &str, seconds| {
+            let now = UnixTime::since_unix_epoch(Duration::from_secs(seconds));
+            verifier.verify_server_cert(leaf, &[], &name.try_into().unwrap(), &[], now).is_ok()
+        };
+        assert!(passes(&trusted, "a.test", EXPIRY - 1));
+        assert!(!passes(&trusted, "b.test", EXPIRY - 1) && !passes(&stranger, "a.test", EXPIRY - 1));
+        assert!(passes(&trusted, "a.test", EXPIRY + 58) && !passes(&trusted, "a.test", EXPIRY + 59));
     }
 }

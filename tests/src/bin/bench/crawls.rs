@@ -148,7 +148,18 @@ pub fn crawls(is_wanted: Filter) {
         ("Rust docs", rust_docs(), Transport::Plain, false),
         ("SQLite docs", "/usr/share/doc/sqlite3".into(), Transport::Plain, false),
         ("Git docs", "/usr/share/doc/git-doc".into(), Transport::Plain, true),
-        ("HTTPS with gzip", POSTGRES.into(), Transport::Https, true),
+        (
+            "HTTPS with gzip, P-256 key",
+            POSTGRES.into(),
+            Transport::Https(&rcgen::PKCS_ECDSA_P256_SHA256),
+            true,
+        ),
+        (
+            "HTTPS with gzip, P-384 key",
+            POSTGRES.into(),
+            Transport::Https(&rcgen::PKCS_ECDSA_P384_SHA384),
+            true,
+        ),
         ("HTTP/2 with gzip", POSTGRES.into(), Transport::Http2, false),
         ("br", POSTGRES.into(), Transport::Brotli, false),
     ];

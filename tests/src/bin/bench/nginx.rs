@@ -8,12 +8,13 @@ use std::process::Command;
 use std::time::Duration;
 
 use dragline_tests::{Certificates, Running, Workspace, free_port, wait_until};
+use rcgen::{PKCS_ECDSA_P384_SHA384, SignatureAlgorithm};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Transport {
     Plain,
-    /// HTTP/1.1 over TLS, with gzip.
-    Https,
+    /// HTTP/1.1 over TLS with this kind of server key, with gzip.
+    Https(&'static SignatureAlgorithm),
     /// HTTP/2 over TLS, with gzip.
     Http2,
     /// Plain HTTP/1.1, with br.
@@ -28,8 +29,9 @@ pub struct Nginx {
 
 impl Nginx {
     pub fn serve(site: &Path, transport: Transport) -> Self {
+        let key = if let Transport::Https(key) = transport { key } else { &PKCS_ECDSA_P384_SHA384 };
         let (folder, port, certificates) =
-            (Workspace::default(), free_port(), Certificates::new("127.0.0.1"));
+            (Workspace::default(), free_port(), Certificates::with_key("127.0.0.1", key));
         folder.write("root.pem", certificates.root);
         folder.write("server.pem", certificates.leaf + &certificates.key);
         // Bodies are compressed beforehand, so that the server takes little of the machine.
@@ -50,7 +52,7 @@ impl Nginx {
         let br = "location ~ \\.html$ { types { text/html br; } add_header Content-Encoding br; try_files $uri.br =404; }";
         let (root, scheme, listen, settings) = match transport {
             Transport::Plain => (site.to_owned(), "http", "", ""),
-            Transport::Https => (compress("gzip -k"), "https", "ssl", tls),
+            Transport::Https(_) => (compress("gzip -k"), "https", "ssl", tls),
             Transport::Http2 => (compress("gzip -k"), "https", "ssl http2", tls),
             Transport::Brotli => (compress("brotli -q 5"), "http", "", br),
         };
