@@ -146,8 +146,12 @@ impl Bounds {
 
     /// Whether this host is private by its very spelling, and may not be.
     pub fn bars_host(&self, host: &str) -> bool {
-        !self.may_be_private(host) && (is_loopback(host) || literal_address(host).is_some_and(is_private))
+        !self.may_be_private(host) && is_spelt_private(host)
     }
+}
+
+pub(crate) fn is_spelt_private(host: &str) -> bool {
+    is_loopback(host) || literal_address(host).is_some_and(is_private)
 }
 
 /// Whether one host is the other with `www.` before it.

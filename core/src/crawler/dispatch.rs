@@ -7,7 +7,7 @@ use crate::event::EventKind;
 use crate::exchange::Fetch;
 use crate::frontier::HostId;
 use crate::record::{Fault, Reason};
-use crate::scope::PassedOver;
+use crate::scope::{PassedOver, is_spelt_private};
 use crate::task::{LAST_LEVEL, Purpose, Role, Task};
 use crate::time::Time;
 
@@ -134,7 +134,7 @@ impl Crawler {
         self.session.check_not_lost()?;
         self.check_sitemap_limit(task)?;
         let name = task.current_url().host();
-        if self.bounds.bars_host(name) && !self.session.is_login_host(name) {
+        if !self.may_be_private(name) && is_spelt_private(name) {
             return Err(Fault::private_address(name).into());
         }
         if let Some(wait) = self.frontier.host(host).pace.parked(self.now) {
@@ -143,6 +143,10 @@ impl Crawler {
             return Err(Fault::new(Reason::HostParked, message).into());
         }
         self.check_robots(host, task)
+    }
+
+    fn may_be_private(&self, host: &str) -> bool {
+        self.bounds.may_be_private(host) || self.session.is_login_host(host)
     }
 
     fn stop(&mut self, host: HostId, task: Task, stop: Stop) {
@@ -178,7 +182,7 @@ impl Crawler {
             task: task.id,
             url: url.clone(),
             role: task.role,
-            may_be_private: self.bounds.may_be_private(url.host()) || self.session.is_login_host(url.host()),
+            may_be_private: self.may_be_private(url.host()),
             commit_first: self.setup.journal && task.role.is_counted() && !task.may_repeat(),
             settings: task.settings.clone(),
             plan: self.plan.clone(),

@@ -16,6 +16,7 @@ use crate::task::{Role, Task};
 pub(super) const MAX_UNDECIDED: u32 = 100;
 /// Any range gives up after so many IDs in a row that cost no request, since no budget would ever end it.
 const MAX_UNREQUESTED: u32 = 100_000;
+pub(super) const FRUITLESS: &str = "too many of its IDs in a row failed or were skipped";
 
 pub(super) struct Range {
     ids: IdRange,
@@ -26,6 +27,8 @@ pub(super) struct Range {
     pub open_tasks: u32,
     undecided: u32,
     unrequested: u32,
+    /// In a shared crawl: how many requests this worker had sent when it last queued some of the IDs.
+    requests_before: u64,
     has_stopped: bool,
 }
 
@@ -47,6 +50,13 @@ impl Range {
         Some(Task { settings: self.settings.clone(), ..Task::new(self.ids.nth(index)?, role) })
     }
 
+    /// Notes that a worker has so many more IDs behind it, and tells whether too many in a row cost it no request.
+    pub fn runs_idle(&mut self, ids: u32, requests: u64) -> bool {
+        let is_idle = std::mem::replace(&mut self.requests_before, requests) == requests;
+        self.unrequested = if is_idle { self.unrequested + ids } else { 0 };
+        self.unrequested >= MAX_UNREQUESTED
+    }
+
     fn reach_past(&mut self, index: u64, max_misses: u32) {
         self.horizon = self.horizon.max(index.saturating_add(1 + u64::from(max_misses)));
     }
@@ -55,7 +65,7 @@ impl Range {
 impl Crawler {
     pub(super) fn add_range(&mut self, ids: IdRange, settings: Option<Arc<Settings>>) {
         let horizon = if ids.is_open() { self.plan.config.max_misses.into() } else { u64::MAX };
-        let (next, open_tasks, undecided, unrequested, has_stopped) = Default::default();
+        let (next, open_tasks, undecided, unrequested, requests_before, has_stopped) = Default::default();
         self.ranges.push(Range {
             ids,
             settings,
@@ -64,6 +74,7 @@ impl Crawler {
             open_tasks,
             undecided,
             unrequested,
+            requests_before,
             has_stopped,
         });
         if self.setup.shared {
@@ -84,7 +95,7 @@ impl Crawler {
                 break;
             }
             if range.undecided >= MAX_UNDECIDED || range.unrequested >= MAX_UNREQUESTED {
-                self.stop_range(number, "too many of its IDs in a row failed or were skipped");
+                self.stop_range(number, FRUITLESS);
                 break;
             }
             let index = range.next;

@@ -5,7 +5,7 @@
 //! range travels as tasks, and rows meet their detail pages on export.
 
 use super::Crawler;
-use super::ranges::MAX_UNDECIDED;
+use super::ranges::{FRUITLESS, MAX_UNDECIDED};
 use crate::commit::Change;
 use crate::dedup::Fingerprint;
 use crate::extract::Fields;
@@ -111,11 +111,17 @@ impl Crawler {
 
     /// Queues a closed range's next IDs, and behind them the rest of it.
     pub(super) fn expand_range(&mut self, task: &Task, range: u32, start: u64) {
-        for index in start..start + RANGE_STEP {
-            let Some(item) = self.ranges[range as usize].task(index, Role::Page) else { break };
-            self.queue_seed(item);
+        let state = &mut self.ranges[range as usize];
+        if state.runs_idle(RANGE_STEP as u32, self.stats.requests) {
+            state.next = start;
+            self.stop_range(range as usize, FRUITLESS);
+        } else {
+            for index in start..start + RANGE_STEP {
+                let Some(item) = self.ranges[range as usize].task(index, Role::Page) else { break };
+                self.queue_seed(item);
+            }
+            self.queue_rest_of_range(range, start + RANGE_STEP);
         }
-        self.queue_rest_of_range(range, start + RANGE_STEP);
         self.journal_end(task, &Ok(()));
     }
 
@@ -128,7 +134,7 @@ impl Crawler {
             None if undecided < MAX_UNDECIDED => {
                 self.queue_open_ids(range, index + 1, undecided + self.plan.config.max_misses)
             }
-            None => self.stop_range(range as usize, "too many of its IDs in a row failed or were skipped"),
+            None => self.stop_range(range as usize, FRUITLESS),
         }
     }
 

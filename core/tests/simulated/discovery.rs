@@ -1,11 +1,12 @@
 //! Ways to find pages: order, sitemaps, ranges, patterns, and merging what is the same.
 
+use dragline_core::commit::Change;
 use dragline_core::scope::PassedOver;
-use dragline_core::sim::{Answer, Visit};
-use dragline_core::{EventKind, Mode, Reason, Setup};
+use dragline_core::sim::{Answer, Simulation, Visit};
+use dragline_core::{EventKind, Handover, Mode, Reason, Setup, Time};
 use serde_json::{Value, json};
 
-use crate::trial::{Trial, crawl, crawl_with, leaf};
+use crate::trial::{Trial, config, crawl, crawl_with, leaf};
 
 fn fetch(job: Value, site: impl FnMut(&Visit, usize) -> Answer) -> Trial {
     crawl_with(job, Setup { mode: Mode::Fetch, ..Setup::default() }, |_| (), site)
@@ -145,4 +146,33 @@ fn indexes_that_only_name_more_indexes_come_to_an_end() {
     let config = crate::trial::config(json!({"sitemap": "localhost/map", "ignore_robots": true}));
     let stats = dragline_core::sim::Simulation::new(&config, Setup::default(), site).unwrap().run().stats;
     assert!(stats.requests < 2100 && stats.reasons[&Reason::TooLarge] > 0, "{stats:?}");
+}
+
+/// The records and the ranges cut short of a lone worker, whose shared queue hands back all that it queues.
+fn work_alone(range: &str, robots: &'static str) -> (usize, u64) {
+    let setup = Setup { mode: Mode::Fetch, shared: true, journal: true, ..Setup::default() };
+    let site = |visit: &Visit| {
+        if visit.url.path() == "/robots.txt" { Answer::body("text/plain", robots) } else { leaf() }
+    };
+    let mut worker = Simulation::new(&config(json!({ "url": [range] })), setup, site).unwrap();
+    let mut records = 0;
+    while worker.step(Time::NEVER) {
+        while let Some(commit) = worker.crawler.poll_commit() {
+            records += usize::from(commit.record.is_some());
+            assert!(records < 200_000, "the range does not end");
+            for change in commit.changes {
+                if let Change::Queued { task, .. } = change {
+                    worker.crawler.take(task, Handover::default());
+                }
+            }
+        }
+    }
+    (records, worker.crawler.stats().cut_short)
+}
+
+#[test]
+fn a_worker_gives_up_a_vast_range_that_costs_no_request() {
+    let (records, cut_short) = work_alone("h.test/{1..2000000000}", "User-agent: *\nDisallow: /");
+    assert!((100_000..101_000).contains(&records) && cut_short == 1, "{records}");
+    assert_eq!(work_alone("h.test/{1..110000}", "User-agent: *\nDisallow: /\nAllow: /50000$"), (110_000, 0));
 }
