@@ -40,9 +40,17 @@ function watch(page) {
   });
 }
 
-/** A crawl in a fresh profile, so loading and compiling the engine are part of its time. */
-async function crawl() {
+/**
+ * A crawl in a fresh profile, so loading and compiling the engine are part of its time.
+ * @param {boolean} afterLesson whether the lessons' service worker is there to see each request
+ */
+async function crawl(afterLesson) {
   const page = await browser.newPage();
+  if (afterLesson) {
+    await page.goto(`${app.url}#/learn/robots`);
+    await page.evaluate(() => navigator.serviceWorker.ready);
+    await page.goto("about:blank");
+  }
   await page.goto(app.url + job("browser", { url: `${docs.origin}/index.html`, "per-host": String(CONCURRENCY) }));
   await page.waitForSelector("#start-url");
   const watcher = await watch(page);
@@ -67,6 +75,31 @@ async function bareLoop(urls) {
   }, { queue: urls, loops: CONCURRENCY });
   await page.close();
   return took;
+}
+
+/** The time from a fresh profile to a lesson's first picture, and the longest task while the lessons are used. */
+async function lessons() {
+  for (const [address, selector] of Object.entries(FIRST_PAGES).filter(([address]) => address.startsWith("#/learn"))) {
+    const times = [];
+    for (let round = 0; round < ROUNDS; round++) {
+      const page = await browser.newPage();
+      await page.goto(app.url + address, { waitUntil: "commit" });
+      times.push(await (await page.waitForFunction((it) => document.querySelector(it) && performance.now(), selector)).jsonValue() || 0);
+      await page.close();
+    }
+    console.log(`First picture of ${address}: ${summary(times).text}`);
+  }
+  const page = await browser.newPage();
+  await page.goto(`${app.url}#/learn`);
+  await page.waitForSelector(".learn-index a");
+  const watcher = await watch(page);
+  for (const link of await page.locator(".learn-index a").evaluateAll((links) => links.map((it) => it.getAttribute("href")))) {
+    await page.goto(app.url + link);
+    for (const experiment of await page.locator(".lesson-experiments button").all()) await experiment.click();
+    await page.locator(".lesson-seed input").fill("7");
+  }
+  console.log(`Longest task over every lesson's experiments: ${(await watcher.evaluate(({ seen }) => seen.longestTask)) || "under 50"} ms`);
+  await page.close();
 }
 
 async function largeTable() {
@@ -111,15 +144,20 @@ for (const [address, selector] of Object.entries(FIRST_PAGES)) {
 }
 
 const [crawls, loops] = [/** @type {Awaited<ReturnType<typeof crawl>>[]} */ ([]), /** @type {number[]} */ ([])];
+/** @type {number[]} */
+const laterCrawls = [];
 for (let round = 0; round < ROUNDS; round++) {
-  crawls.push(await crawl());
+  crawls.push(await crawl(false));
+  laterCrawls.push((await crawl(true)).took);
   loops.push(await bareLoop(crawls[round].urls));
 }
 const [ours, bare] = [summary(crawls.map(({ took }) => took)), summary(loops)];
 console.log(`${crawls[0].urls.length} pages, ${CONCURRENCY} at a time, median of ${ROUNDS}`);
 console.log(`  crawl ${ours.text}, bare fetch loop ${bare.text}: ${(ours.median / bare.median).toFixed(2)}x`);
+console.log(`  after a visit to the lessons ${summary(laterCrawls).text}`);
 console.log(`  longest task ${Math.max(...crawls.map(({ longestTask }) => longestTask)) || "under 50"} ms`);
 await largeTable();
+await lessons();
 
 await browser.close();
 [app, docs].forEach((server) => server.close());

@@ -203,6 +203,8 @@ test("after one visit, any lesson opens in a new tab with the server gone", asyn
   await (await page.context().newCDPSession(page)).send("Network.clearBrowserCache");
   await page.goto(`${app.url}#/learn/discovery?way=pages&step=999`);
   await says(page, "past the listing's last page");
+  const asCrawl = () => fetch("./", { cache: "no-store" }).then(() => "a copy", () => "no answer");
+  assert.equal(await page.evaluate(asCrawl), "no answer");
   await page.getByRole("link", { name: "Tools" }).click();
   assert.match(await page.getByRole("alert").innerText(), /could not be loaded/);
   await page.getByRole("link", { name: "Learn" }).click();

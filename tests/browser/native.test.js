@@ -78,6 +78,19 @@ test("pause and stop reach the native crawl", async (t) => {
   await status(page, "Stopped early");
 });
 
+test("a visit that begins at a lesson keeps the token, and its jobs pass the service worker by", async (t) => {
+  const { origin } = await site(t, { "/": html("Home") }, { cors: false });
+  const url = await serve(t);
+  const page = await open(t, `${url.href}#/learn/robots`);
+  await page.evaluate(() => navigator.serviceWorker.ready);
+  assert.equal(page.url(), `${url.origin}/#/learn/robots`);
+  await page.goto(`${url.origin}/${job("native", { url: origin })}`);
+  assert((await page.reload())?.fromServiceWorker());
+  const [answer] = await Promise.all([page.waitForResponse("**/native/jobs"), press(page, "Start")]);
+  assert.equal(answer.fromServiceWorker(), false);
+  assert.equal((await records(page))["/"].title, "Home");
+});
+
 test("a job needs the token, this host and this origin", async (t) => {
   const { origin, requests } = await site(t, { "/": html("Home") });
   const [url, other] = [await serve(t), await serve(t)];

@@ -4,8 +4,8 @@ const worker = /** @type {ServiceWorkerGlobalScope} */ (/** @type {unknown} */ (
 
 worker.addEventListener("fetch", (event) => {
   const { request } = event;
-  // A crawl asks with no-store, and must never get a copy.
-  if (request.cache === "no-store" || !request.url.startsWith(worker.registration.scope)) return;
+  // A crawl asks with no-store, and must never get a copy. A native job is a POST, and must end with its connection.
+  if (request.method !== "GET" || request.cache === "no-store" || !request.url.startsWith(worker.registration.scope)) return;
   const kept = async () => (await caches.match(request, { cacheName: "dragline", ignoreSearch: true })) ?? Response.error();
   event.respondWith(fetch(request).catch(kept));
 });
