@@ -213,7 +213,9 @@ test("after one visit, any lesson opens in a new tab with the server gone", asyn
 });
 
 test("a change of language keeps the place in the run", async (t) => {
-  const page = await open(t, "#/learn/robots?status=404&step=1");
+  const page = await open(t, "#/learn/robots");
+  await page.getByLabel("404", { exact: true }).check();
+  await page.getByLabel("Position").fill("1");
   await says(page, "there is no such file");
   await button(page, "中文").click();
   await says(page, "没有这个文件");

@@ -30,3 +30,15 @@ test("each section loads on first use, under one frame that keeps its focus, lan
   await page.getByRole("button", { name: "English" }).click();
   await page.getByRole("heading", { name: "How a crawler works" }).waitFor();
 });
+
+test("a change of theme keeps a setting that the address does not hold", async (t) => {
+  const page = await open(t, "#/?in=demo&url=example.test");
+  await page.getByRole("button", { name: "Settings" }).click();
+  await page.getByText("Requests", { exact: true }).click();
+  await page.getByLabel("header").fill("X-Key: sesame");
+  await page.getByLabel("Start URL").fill("other.test");
+  await page.waitForURL(/other\.test/);
+  await page.getByRole("button", { name: "Dark theme" }).click();
+  await page.getByRole("button", { name: "Light theme" }).waitFor();
+  assert.equal(await page.getByLabel("header").inputValue(), "X-Key: sesame");
+});

@@ -28,7 +28,7 @@ fn Frame() -> Html {
         move |_| theme.set(theme.switched())
     };
     let (lang, theme) = (*lang, *theme);
-    let stand_in = section::use_sections(&page, lang, theme);
+    let stand_in = section::use_sections(page.0, lang, theme);
 
     let link = |href: &'static str, label: &'static str, section: Section| {
         html! { <a {href} aria-current={(page.0 == section).then_some("page")}>{ label }</a> }

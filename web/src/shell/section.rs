@@ -9,11 +9,11 @@ use yew::Renderer;
 use yew::prelude::*;
 
 use super::browser::{element, window};
-use super::route::{Page, Section};
+use super::route::{Page, Section, use_page};
 use super::{Frame, Lang, Theme, alert};
 
-/// The event by which the frame tells the sections that the page, the language or the theme has changed.
-const CHANGED: &str = "dragline-changed";
+/// The event by which the frame tells the sections that the language or the theme has changed.
+const CHANGED: &str = "dragline-preferences";
 
 #[wasm_bindgen(raw_module = "./loader.js")]
 extern "C" {
@@ -32,42 +32,43 @@ pub(crate) fn mount(section: Section, view: fn(Option<AttrValue>) -> Html) {
         Lang::preferred().apply();
         Renderer::<Frame>::with_root(frame).render();
     }
-    let props = move || {
-        let Page(shown, path) = Page::current();
-        let view = view((shown == section).then_some(path));
-        RootProps { view, lang: Lang::current(), theme: Theme::current() }
-    };
-    let mut root = Renderer::<Root>::with_root_and_props(element(section.name()), props()).render();
-    EventListener::new(&window(), CHANGED, move |_| root.update(props())).forget();
+    let props = RootProps { section, view: view.into() };
+    Renderer::<Root>::with_root_and_props(element(section.name()), props).render();
 }
 
 #[derive(PartialEq, Properties)]
 struct RootProps {
-    view: Html,
-    lang: Lang,
-    theme: Theme,
+    section: Section,
+    view: Callback<Option<AttrValue>, Html>,
 }
 
 #[component]
 fn Root(props: &RootProps) -> Html {
+    let (Page(shown, path), redraw) = (use_page(), use_force_update());
+    use_effect_with((), move |()| {
+        let listener = EventListener::new(&window(), CHANGED, move |_| redraw.force_update());
+        move || drop(listener)
+    });
     html! {
-        <ContextProvider<Lang> context={props.lang}>
-            <ContextProvider<Theme> context={props.theme}>{ props.view.clone() }</ContextProvider<Theme>>
+        <ContextProvider<Lang> context={Lang::current()}>
+            <ContextProvider<Theme> context={Theme::current()}>
+                { props.view.emit((shown == props.section).then_some(path)) }
+            </ContextProvider<Theme>>
         </ContextProvider<Lang>>
     }
 }
 
 /// In the frame: keeps the sections in step, and gives what stands in for one until it is loaded.
 #[hook]
-pub(super) fn use_sections(page: &Page, lang: Lang, theme: Theme) -> Html {
-    let section = page.0;
-    let loaded = use_state_eq(|| (section, true));
-    let latest = use_mut_ref(|| section);
-    let setter = loaded.setter();
-    use_effect_with((page.clone(), lang, theme), move |_| {
-        latest.replace(section);
+pub(super) fn use_sections(section: Section, lang: Lang, theme: Theme) -> Html {
+    use_effect_with((lang, theme), |(lang, _)| {
         lang.apply();
         Event::new(CHANGED).and_then(|event| window().dispatch_event(&event)).ok();
+    });
+    let (loaded, latest) = (use_state_eq(|| (section, true)), use_mut_ref(|| section));
+    let setter = loaded.setter();
+    use_effect_with(section, move |_| {
+        latest.replace(section);
         spawn_local(async move {
             let is_loaded = load_section(section.name()).await.is_ok();
             if *latest.borrow() == section {
