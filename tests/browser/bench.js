@@ -93,8 +93,10 @@ async function lessons() {
   await page.goto(`${app.url}#/learn`);
   await page.waitForSelector(".learn-index a");
   const watcher = await watch(page);
-  for (const link of await page.locator(".learn-index a").evaluateAll((links) => links.map((it) => it.getAttribute("href")))) {
+  const links = await page.locator(".learn-index a").evaluateAll((all) => all.map((link) => link.getAttribute("href")));
+  for (const [index, link] of links.entries()) {
     await page.goto(app.url + link);
+    await page.waitForSelector(`.lesson header small:has-text("/ ${index + 1} ·")`);
     for (const experiment of await page.locator(".lesson-experiments button").all()) await experiment.click();
     await page.locator(".lesson-seed input").fill("7");
   }

@@ -244,7 +244,7 @@ impl Wave {
                 Tone::Bad,
                 text!(
                     language,
-                    "the server gets {sent}, and its outage fails {failed}.",
+                    "the server gets {sent}, and fails {failed} while it is down.",
                     "发出 {sent} 个请求，{failed} 个因宕机失败。"
                 ),
             ),
