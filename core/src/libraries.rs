@@ -9,7 +9,7 @@ use crate::pattern::{UrlPattern, parse_url_pattern};
 
 /// Makes something of an option's text, or says why it cannot.
 pub(crate) type Compile<T> = fn(&str) -> Result<T, String>;
-pub(crate) type ToMarkdown = Arc<dyn Fn(&Document) -> Result<String, ExtractError> + Send + Sync>;
+pub(crate) type ToMarkdown = Box<dyn Fn(&Document) -> Result<String, ExtractError> + Send + Sync>;
 
 /// What turns the settings of a job into things that run.
 pub(crate) struct Libraries {
@@ -27,12 +27,12 @@ impl Libraries {
         url_pattern: parse_url_pattern,
         selector: str::parse,
         field: str::parse,
-        markdown: |settings| Ok(Arc::new(move |page: &Document| page.markdown(&settings))),
+        markdown: |settings| Ok(Box::new(move |page: &Document| page.markdown(&settings))),
     };
 
     /// What the lessons' jobs need, so that a lesson's page loads no more. Any other option is refused.
     pub const OF_LESSONS: &Self = &Self {
-        suffixes: SuffixList::EMPTY,
+        suffixes: SuffixList::LAST_LABEL,
         url_pattern: |_| refuse(),
         selector: Selector::css,
         field: |_| refuse(),

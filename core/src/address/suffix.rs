@@ -1,6 +1,6 @@
 //! Public suffixes such as `com.cn`, below which names have different owners.
 
-use psl::{Info, Psl};
+use psl::{Info, Psl, Type};
 
 use super::literal_address;
 
@@ -13,12 +13,16 @@ pub(crate) struct SuffixList(fn(Labels) -> Info);
 impl SuffixList {
     /// The Public Suffix List.
     pub const PUBLIC: Self = Self(|labels| psl::List.find(labels));
-    /// The default rule alone, which is all that the public list has for made-up names under `.test`.
-    pub const EMPTY: Self = Self(|labels| Info { len: labels.next().map_or(0, <[u8]>::len), typ: None });
+    /// Any last label is a suffix, and nothing longer. For made-up names under `.test`, so says the public list.
+    pub const LAST_LABEL: Self =
+        Self(|labels| Info { len: labels.next().map_or(0, <[u8]>::len), typ: Some(Type::Icann) });
 
     /// The registrable domain of a host, or the host itself where it has none.
     pub fn domain_of(self, host: &str) -> &str {
-        let domain = self.domain(host.as_bytes()).filter(|_| literal_address(host).is_none());
+        if literal_address(host).is_some() {
+            return host;
+        }
+        let domain = self.domain(host.as_bytes());
         domain.and_then(|domain| str::from_utf8(domain.trim().as_bytes()).ok()).unwrap_or(host)
     }
 
@@ -46,7 +50,7 @@ mod tests {
     fn made_up_names_have_the_same_owner_in_both_lists() {
         for (host, domain) in [("a.b.shop.test", "shop.test"), ("shop.test.", "shop.test"), ("test", "test")]
         {
-            for list in [SuffixList::PUBLIC, SuffixList::EMPTY] {
+            for list in [SuffixList::PUBLIC, SuffixList::LAST_LABEL] {
                 assert_eq!((list.domain_of(host), list.is_suffix(host)), (domain, host == "test"));
             }
         }

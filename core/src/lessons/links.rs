@@ -9,6 +9,7 @@ use super::{
 };
 use crate::config::{Config, ConfigError, Mode};
 use crate::dedup::{KeyRules, Merge};
+use crate::libraries::Libraries;
 use crate::page::{Wants, outline, resolve};
 use crate::scope::PassedOver;
 use crate::sim::{Answer, Visit};
@@ -168,10 +169,8 @@ fn decisions(rules: &KeyRules, events: &[Event]) -> Vec<(String, Event)> {
 }
 
 fn play(settings: &Settings) -> Result<Playthrough, ConfigError> {
-    let typed = settings.get("url").trim();
-    let scheme = if typed.contains("://") { "" } else { "https://" };
-    // Braces in a seed would make a range of it.
-    let url = WebUrl::parse(&format!("{scheme}{}", typed.replace('{', "%7B"))).map_err(|_| {
+    let request = Request::get_with(Libraries::OF_LESSONS.suffixes, settings.get("url"));
+    let url = request.map(|request| request.url).map_err(|_| {
         ConfigError(text!(
             settings.language,
             "the page's address is not an http or https URL",

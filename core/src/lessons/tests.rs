@@ -78,6 +78,18 @@ fn a_link_joins_the_queue_only_where_the_crawler_queues_it() {
 }
 
 #[test]
+fn the_pages_address_is_read_as_a_seed_is() {
+    for typed in ["example.com/go?to=http://a.test/", "localhost/x", "“https://a.test/”", "a.test/?q={b}"]
+    {
+        let url = crate::Request::get(typed).unwrap().url;
+        assert_says(&play("links", &[("url", typed)]), &format!("came from `{url}`"));
+    }
+    for typed in ["word", "a.test/{1..3}"] {
+        assert!(settings("links", &[("url", typed)]).play().is_err(), "{typed}");
+    }
+}
+
+#[test]
 fn links_are_found_however_the_page_is_broken_into_lines() {
     let html = "<a\nhref=a>one\n</a><a href=b></a><img src=c><a href=d>\n<base href=/x/><a href=a>one</a>";
     assert_eq!(totals("links", &[("html", html)]), [3, 0, 0]);
