@@ -178,6 +178,7 @@ test("every lesson works offline and fits a phone, in both languages", async (t)
     await page.locator(".learn-index a").first().click();
     for (const name of Object.keys(LESSONS)) {
       await page.locator(`.lesson header small:has-text("/ ${Object.keys(LESSONS).indexOf(name) + 1} ·")`).waitFor();
+      assert.equal(await page.evaluate(() => scrollY), 0, name);
       await page.locator(".lesson-experiments button").first().click();
       await page.locator(".lesson-experiments [aria-pressed=true]").waitFor();
       const [step, last] = await position(page);

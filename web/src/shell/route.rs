@@ -45,13 +45,15 @@ pub(super) fn use_page() -> Page {
     let page = use_state(Page::current);
     let setter = page.setter();
     use_effect_with((), move |()| {
-        let listener = EventListener::new(&window(), "hashchange", move |_| {
-            setter.set(Page::current());
-            window().scroll_to_with_x_and_y(0.0, 0.0);
-        });
+        let listener = EventListener::new(&window(), "hashchange", move |_| setter.set(Page::current()));
         move || drop(listener)
     });
     (*page).clone()
+}
+
+/// From now on, each new page is shown from its top.
+pub(super) fn scroll_up_on_navigation() {
+    EventListener::new(&window(), "hashchange", |_| window().scroll_to_with_x_and_y(0.0, 0.0)).forget();
 }
 
 /// Puts a fragment such as `#/learn/retry?seed=7` in the address bar, with no history entry and no navigation.

@@ -9,7 +9,7 @@ use yew::Renderer;
 use yew::prelude::*;
 
 use super::browser::{element, window};
-use super::route::{Page, Section, use_page};
+use super::route::{Page, Section, scroll_up_on_navigation, use_page};
 use super::{Frame, Lang, Theme, alert};
 
 /// The event by which the frame tells the sections that the language or the theme has changed.
@@ -30,6 +30,7 @@ pub(crate) fn mount(section: Section, view: fn(Option<AttrValue>) -> Html) {
         frame.remove_attribute("data-is-waiting").ok();
         crate::link::keep_token();
         Lang::preferred().apply();
+        scroll_up_on_navigation();
         Renderer::<Frame>::with_root(frame).render();
     }
     let props = RootProps { section, view: view.into() };
